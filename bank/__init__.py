@@ -1,0 +1,1 @@
+"""Building, storing and caching banks and their networks."""

@@ -1,0 +1,157 @@
+"""A bank's networks, through two LRU tiers: memory, then disk, and past both, retraining."""
+
+import os
+import sqlite3
+import struct
+import zlib
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import diskcache
+import numpy as np
+from diskcache.core import MODE_BINARY, MODE_RAW
+
+from rbfhand.bank import home
+from rbfhand.bank.store import INITIALISER, Bank
+from rbfhand.bank.workers import one_blas_thread, run
+from rbfhand.errors import InputError
+from rbfhand.network import Network
+
+_HEADER = struct.Struct("<IIId")  # features, centres, outputs, gamma
+_MEMORY_MB, _DISK_MB = 1024, 8192
+
+
+def _limit(given: float | None, variable: str, default: float) -> int:
+    text = os.environ.get(variable, default) if given is None else given
+    with suppress(ValueError, OverflowError):
+        if float(text) >= 0:
+            return int(float(text) * 2**20)
+    raise InputError(f"{variable if given is None else 'a cache limit'} must be a number of megabytes, not {text!r}")
+
+
+def _pack(network: Network) -> bytes:
+    header = _HEADER.pack(*network.centres.shape, len(network.intercept), network.gamma)
+    body = b"".join([header, *(a.tobytes() for a in (network.norms, network.weights, network.intercept, network.centres))])
+    return body + zlib.crc32(body).to_bytes(4, "little")
+
+
+def _unpack(blob: bytes) -> Network | None:
+    """The network, or None if the bytes are damaged."""
+    if len(blob) < _HEADER.size + 4 or zlib.crc32(memoryview(blob)[:-4]) != int.from_bytes(blob[-4:], "little"):
+        return None
+    features, n, outputs, gamma = _HEADER.unpack_from(blob)
+    floats = np.frombuffer(blob, np.float32, n + outputs * n + outputs, _HEADER.size)
+    centres = np.frombuffer(blob, np.int8, features * n, _HEADER.size + floats.nbytes).reshape(features, n)
+    return Network(centres, floats[:n], floats[n:-outputs].reshape(outputs, n), floats[-outputs:], gamma)
+
+
+class _BytesDisk(diskcache.Disk):
+    """diskcache unpickles whatever its database says is a pickle. This never does."""
+
+    def get(self, key: Any, raw: bool) -> Any:
+        return key
+
+    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> bytes:
+        blob = super().fetch(mode, filename, value, read) if mode in (MODE_RAW, MODE_BINARY) else None
+        return blob if isinstance(blob, bytes) else b""
+
+
+@dataclass
+class CacheStats:
+    """Where this process's requests for networks were served, and what its memory tier holds."""
+
+    memory_hits: int = 0
+    disk_hits: int = 0
+    retrained: int = 0
+    memory_bytes: int = 0
+
+
+class NetworkCache:
+    """Gives the same networks whatever its limits [MB] are, and whichever processes share its disk tier."""
+
+    def __init__(self, bank: Bank, memory_mb: float | None = None, disk_mb: float | None = None) -> None:
+        self.bank = bank
+        self.stats = CacheStats()
+        self.memory_limit = _limit(memory_mb, "RBFHAND_MEMORY_MB", _MEMORY_MB)
+        self.disk_limit = _limit(disk_mb, "RBFHAND_DISK_MB", _DISK_MB)
+        self._memory: OrderedDict[tuple[str, int], tuple[Network, int]] = OrderedDict()
+        with self._disk_errors():
+            self._disk = diskcache.Cache(
+                str(home.networks()),
+                disk=_BytesDisk,
+                size_limit=self.disk_limit,
+                eviction_policy="least-recently-used",
+                cull_limit=2,
+                sqlite_mmap_size=0,
+            )
+
+    def get(self, kind: str, index: int = 0) -> Network:
+        """The initialiser, or the specialist for one articulation or rotation."""
+        key = kind, index
+        if key in self._memory:
+            self._memory.move_to_end(key)
+            self.stats.memory_hits += 1
+            return self._memory[key][0]
+        with self._disk_errors():
+            blob = self._disk.get(self._name(key), b"", retry=True)
+        if network := _unpack(blob):
+            self.stats.disk_hits += 1
+        else:
+            with one_blas_thread():
+                blob = _trained(self.bank, key)
+            with suppress(InputError):  # a full disk only costs time here
+                self._store(key, blob)
+            self.stats.retrained += 1
+            network = _unpack(blob)
+            assert network
+        self._memory[key] = network, len(blob)
+        self.stats.memory_bytes += len(blob)
+        while self.stats.memory_bytes > self.memory_limit:
+            self.stats.memory_bytes -= self._memory.popitem(last=False)[1][1]
+        return network
+
+    def fill(self, jobs: int = -1) -> None:
+        """Train every network that the disk tier lacks, if all of them fit, so that no frame waits for one."""
+        if self.bank.manifest["network_bytes"] > self.disk_limit:
+            return
+        with self._disk_errors():
+            present = set(self._disk)
+        keys = [(kind, index) for kind, count in self.bank.counts.items() for index in range(count)]
+        missing = [key for key in keys if self._name(key) not in present]
+        if missing:
+            batches = [[key] for key in missing if key[0] == INITIALISER]
+            rest = missing[len(batches) :]
+            batches += [rest[at : at + 8] for at in range(0, len(rest), 8)]
+            for blobs in run(_trained_batch, [(self.bank, batch) for batch in batches], jobs, "Training networks"):
+                for key, blob in blobs:
+                    self._store(key, blob)
+
+    def _name(self, key: tuple[str, int]) -> str:
+        return f"{self.bank.id}/{key[0]}/{key[1]}"
+
+    def _store(self, key: tuple[str, int], blob: bytes) -> None:
+        with self._disk_errors():
+            self._disk.set(self._name(key), blob, retry=True)
+            if self._disk.volume() > self.disk_limit:
+                self._disk.cull(retry=True)
+
+    @contextmanager
+    def _disk_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot use the network cache in {home.networks()} ({cause}); it is safe to delete") from None
+
+
+def _trained(bank: Bank, key: tuple[str, int]) -> bytes:
+    from rbfhand.bank.training import train  # scikit-learn takes longer to import than an estimate may
+
+    return _pack(train(bank.samples(*key), bank.manifest["networks"][key[0]]))
+
+
+def _trained_batch(bank: Bank, keys: list[tuple[str, int]]) -> list[tuple[tuple[str, int], bytes]]:
+    return [(key, _trained(bank, key)) for key in keys]

@@ -1,0 +1,42 @@
+"""Training a bank's networks, and choosing their width and ridge."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from rbfhand.arrays import Array
+from rbfhand.network import Network
+from rbfhand.rbfn import RBFNRegressor
+
+Samples = tuple[Array, Array]
+_WIDTHS, _RIDGES = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
+
+
+def train(samples: Samples, settings: dict[str, Any]) -> Network:
+    """A network with int8 centres. With one BLAS thread, the same samples always give the same bits."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        network = RBFNRegressor(**settings).fit(*(array.astype(np.float32) for array in samples)).network_
+    return network._replace(centres=network.centres.astype(np.int8))
+
+
+def validate(splits: list[tuple[Samples, Samples]], importance: Array, n_centres: int | None) -> dict[str, Any]:
+    """The width and ridge with the least error on held-out samples, found by walking downhill on a grid."""
+    errors: dict[tuple[int, int], float] = {}
+
+    def settings(at: tuple[int, int]) -> dict[str, Any]:
+        return {"width": _WIDTHS[at[0]], "alpha": _RIDGES[at[1]], "n_centres": n_centres, "fit_intercept": not n_centres}
+
+    def error(at: tuple[int, int]) -> float:
+        if at not in errors:
+            errors[at] = sum(
+                np.square((train(seen, settings(at)).predict(x.astype(np.float32)) - y) * importance).mean()
+                for seen, (x, y) in splits
+            )
+        return errors[at]
+
+    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (3, 3)
+    while (best := min((p for p in grid if abs(p[0] - at[0]) + abs(p[1] - at[1]) <= 1), key=error)) != at:
+        at = best
+    return settings(at)

@@ -1,0 +1,1 @@
+"""The `rbfhand` command, one module a subcommand."""

@@ -1,0 +1,1 @@
+"""3D hand pose from one depth frame."""

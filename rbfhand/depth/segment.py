@@ -1,0 +1,128 @@
+"""Cut the object at the middle of a patch from its background, and outline it."""
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.depth.cloud import MIDDLE, PATCH, PIXEL
+from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
+
+REACH = 152.0  # of the ball that holds a hand of 180 mm and some forearm [mm]
+_CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]
+_STEP = 30.0  # a surface that lies this much deeper than its neighbour is something else [mm]
+_FLAT = 9.0  # how far a desk's pixels may lie from its plane [mm]
+_RING = np.array(
+    [np.rint(MIDDLE + (37 - i % 2 * 6) * np.array([np.cos(i * np.pi / 24), np.sin(i * np.pi / 24)])) for i in range(48)],
+    np.int64,
+)
+
+
+@helper
+def _support(patch: Array, focal: float, distance: float, ring: Array) -> tuple[float, float, float, float]:
+    """A plane, n·p = d with n towards the camera, that much of the patch's rim lies on: a desk, wall or chest."""
+    count = 0
+    for i in range(len(_RING)):
+        z = patch[_RING[i, 1], _RING[i, 0]]
+        if z > 0 and abs(z - distance) < 260:
+            ring[0, count] = (f32(_RING[i, 0]) - f32(MIDDLE)) * z / focal
+            ring[1, count] = (f32(_RING[i, 1]) - f32(MIDDLE)) * z / focal
+            ring[2, count] = z
+            count += 1
+    best, plane = 17, (ZERO, ZERO, ZERO, f32(-1e6))
+    for i in range(count if count > best else 0):
+        j, k = (i + count // (3 + i % 3)) % count, (i + 2 * count // (3 + i % 3)) % count
+        ax, ay, az = ring[0, j] - ring[0, i], ring[1, j] - ring[1, i], ring[2, j] - ring[2, i]
+        bx, by, bz = ring[0, k] - ring[0, i], ring[1, k] - ring[1, i], ring[2, k] - ring[2, i]
+        nx, ny, nz = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+        unit = (-ONE if nz > 0 else ONE) / np.sqrt(nx * nx + ny * ny + nz * nz + f32(1e-9))
+        nx, ny, nz = nx * unit, ny * unit, nz * unit
+        d = nx * ring[0, i] + ny * ring[1, i] + nz * ring[2, i]
+        on = 0
+        for m in range(count):
+            on += abs(nx * ring[0, m] + ny * ring[1, m] + nz * ring[2, m] - d) < f32(0.7 * _FLAT)
+        if on > best and nz < -0.2:
+            best, plane = on, (nx, ny, nz, d)
+    return plane
+
+
+@kernel
+def isolate(patch: Array, focal: float, distance: float, ring: Array, queue: Array, out: Array) -> None:
+    """Copy to `out` the pixels joined to the point `distance` along the patch's axis; the others are 0 or less.
+
+    `ring` (3, PATCH) and `queue` (PATCH², int32) are room to work in.
+    """
+    scale = distance / (focal * f32(PIXEL))
+    nx, ny, nz, d = _support(patch, focal, distance, ring)
+    pixels = out.reshape(out.size)
+    for v in range(PATCH):  # candidates are marked negative, the core positive
+        y = (f32(v) - f32(MIDDLE)) / focal
+        for u in range(PATCH):
+            z, x = patch[v, u], (f32(np.int32(u)) - f32(MIDDLE)) / focal
+            squared = (x * x + y * y) * z * z + (z - distance) ** 2
+            keep = (z > 0) & (squared < (f32(REACH) * scale) ** 2) & ((nx * x + ny * y + nz) * z - d > f32(_FLAT))
+            keep &= (v > 0) & (v < PATCH - 1) & (u > 0) & (u < PATCH - 1)
+            out[v, u] = (z if squared < (f32(_CORE) * scale) ** 2 else -z) if keep else ZERO
+    end = 0
+    for pixel in range(PATCH * PATCH):
+        queue[end] = pixel
+        end += pixels[pixel] > 0
+    head = 0
+    while head < end:
+        deepest = pixels[queue[head]] + f32(_STEP)
+        for offset in (-PATCH, -1, 1, PATCH):
+            other = np.uint64(queue[head] + offset)
+            if ZERO < -pixels[other] < deepest:
+                pixels[other] = -pixels[other]
+                queue[end] = other
+                end += 1
+        head += 1
+
+
+@kernel
+def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
+    """Fill `maps` (3, PATCH, PATCH) with where a hand may be.
+
+    0: the signed distance [pixels] to the edge of the region it may cover, negative inside. That is the
+       object, anything in front of it, and anything outside the frame.
+    1: room to work in.
+    2: the nearest depth measured around each pixel [mm], or 0 where there is none.
+    """
+    far = f32(PATCH)
+    for v in range(PATCH):
+        for u in range(PATCH):
+            z = patch[v, u]
+            maps[1, v, u] = ONE if (kept[v, u] > 0) | (z < 0) | (z > 0) & (z < distance) else ZERO
+            maps[0, v, u] = maps[2, v, u] = ZERO
+    for v in range(1, PATCH - 1):
+        for u in range(1, PATCH - 1):
+            around = maps[1, v - 1, u] + maps[1, v + 1, u] + maps[1, v, u - 1] + maps[1, v, u + 1]
+            maps[0, v, u] = ONE if around >= 3 else maps[1, v, u]  # lone holes are lost readings
+            nearest = f32(1e6)
+            for z in (patch[v, u], patch[v - 1, u], patch[v + 1, u], patch[v, u - 1], patch[v, u + 1]):
+                nearest = min(nearest, z if z != 0 else f32(1e6))
+            maps[2, v, u] = max(nearest, ZERO) if nearest < f32(1e6) else ZERO
+    for v in range(PATCH):
+        for u in range(PATCH):
+            maps[1, v, u] = far * maps[0, v, u]
+            maps[0, v, u] = far - maps[1, v, u]
+    for side in range(2):
+        _chamfer(maps[side])
+    for v in range(PATCH):
+        for u in range(PATCH):
+            maps[0, v, u] = maps[0, v, u] - HALF if maps[0, v, u] > 0 else HALF - maps[1, v, u]
+
+
+@helper
+def _chamfer(gaps: Array) -> None:
+    """Turn 0 at sources and a large number elsewhere into distances to the nearest source."""
+    for sweep in range(2):
+        step = 1 - 2 * sweep
+        for count in range(1, PATCH):
+            v = PATCH - 1 - count if sweep else count
+            line, last = gaps[v], gaps[v - step]
+            for u in range(1, PATCH - 1):
+                line[u] = min(line[u], last[u] + ONE, min(last[u - 1], last[u + 1]) + f32(1.4))
+            run = f32(PATCH)
+            for column in range(PATCH):
+                at = np.uint64(PATCH - 1 - column if sweep else column)
+                run = min(run + ONE, line[at])
+                line[at] = run

@@ -1,0 +1,61 @@
+"""A close look at one place in a depth frame."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.camera import Camera
+from rbfhand.depth import cloud, segment, traits, voxels
+from rbfhand.depth.energy import MOST_FITTED, Evidence
+from rbfhand.depth.resample import resample
+from rbfhand.jit import f32
+from rbfhand.rotations import axes_towards
+
+# Fractions of which every prefix is spread evenly over [0, 1).
+_SPREAD = np.arange(MOST_FITTED) * 0.6180339887 % 1
+
+
+class DepthView:
+    """The object around `centre` [mm], seen by a camera turned to look straight at it.
+
+    States and points are in that camera's frame, whose axes are the columns of `axes`. `scale` is
+    the expected hand size as a multiple of 180 mm.
+    """
+
+    def __init__(self, frame: Array, unit: float, camera: Camera, centre: Array, scale: float = 1.0) -> None:
+        self.axes, distance = axes_towards(centre)
+        self.distance = f32(distance)
+        self.focal = f32(distance / (cloud.PIXEL * scale))
+        self.patch = resample(frame, unit, camera, self.axes, self.focal, (cloud.PATCH, cloud.PATCH))
+        self.kept = np.empty_like(self.patch)
+        self._points = np.empty((3, cloud.MOST_POINTS), np.float32)
+        queue = np.empty(self.patch.size + 1, np.int32)
+        segment.isolate(self.patch, self.focal, self.distance, self._points, queue, self.kept)
+        self.count = cloud.gather(self.kept, self.focal, self._points)
+
+    @property
+    def points(self) -> Array:
+        """The object's points (3, count) [mm]."""
+        return self._points[:, : self.count]
+
+    def features(self, states: Array, wide: bool = False) -> Array:
+        """Raw features of the object as each state sees it: its voxels and, if `wide`, its traits."""
+        out = np.empty((len(states), voxels.CELLS + wide * traits.TRAITS), np.float32)
+        voxels.splat(self._points, self.count, self.focal, states, voxels.WIDE if wide else voxels.CLOSE, out)
+        if wide:
+            out[:, voxels.CELLS :] = self._traits
+        return out
+
+    @cached_property
+    def _traits(self) -> Array:
+        out = np.zeros(traits.TRAITS, np.float32)
+        traits.measure(self.patch, self._points, self.count, self.focal, self.distance, out)
+        return out
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """What the fit compares a hand with."""
+        maps = np.empty((3, cloud.PATCH, cloud.PATCH), np.float32)
+        segment.outline(self.patch, self.kept, self.distance, maps)
+        return Evidence(self._points.take((_SPREAD * self.count).astype(np.intp), axis=1), maps, self.focal)

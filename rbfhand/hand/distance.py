@@ -1,0 +1,35 @@
+"""The distance between articulations: the mean distance of their joints, with position and rotation fixed."""
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.hand import state
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.jit import ZERO, f32, kernel
+
+_MOVING = [joint for joint in range(1, 21) if joint % 4 != 1]
+
+
+def landmarks_of(angles: Array) -> Array:
+    """The coordinates (45, N) [mm] of the 15 joints that angles (N, 20) move, one column a hand."""
+    states = state.neutral(len(angles))
+    states[:, state.ANGLES : state.FOREARM] = angles
+    return np.ascontiguousarray(joints_of(states)[:, _MOVING].reshape(len(angles), -1).T)
+
+
+def articulation_distances(landmarks: Array, query: Array) -> Array:
+    """The distance (N,) [mm] from each column of `landmarks` (45, N) to `query` (45,)."""
+    out = np.empty(landmarks.shape[1], np.float32)
+    _distances(landmarks, np.ascontiguousarray(query), out)
+    return out
+
+
+@kernel
+def _distances(landmarks: Array, query: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = ZERO
+    for row in range(0, len(query), 3):
+        x, y, z = query[row], query[row + 1], query[row + 2]
+        for i in range(len(out)):
+            dx, dy, dz = landmarks[row, i] - x, landmarks[row + 1, i] - y, landmarks[row + 2, i] - z
+            out[i] += np.sqrt(dx * dx + dy * dy + dz * dz) * f32(1 / 21)

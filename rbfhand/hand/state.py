@@ -1,0 +1,119 @@
+"""The state vector: everything about one hand, in the form that kernels work on.
+
+    POSITION  3  the wrist in the camera frame [mm]
+    AXES      9  the matrix from the hand's frame to the camera's, by rows; a reflection for a left hand
+    ANGLES   20  per digit: spread and three flexions [rad]
+    FOREARM   3  deviation and flexion of the wrist [rad]; girth, 1 is typical and 0 is no forearm
+    SHAPE     4  size [mm]; thickness, palm width and finger length, 1 is typical
+
+A step changes a state. It holds a shift [mm at size 180] and a rotation vector, both in the hand's
+frame, then what to add to each number from ANGLES on. Size alone changes by the exponential of its entry.
+"""
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.hand import anatomy
+from rbfhand.jit import ONE, f32, helper, inlined
+
+POSITION, AXES, ANGLES, FOREARM, GIRTH, SHAPE = 0, 3, 12, 32, 34, 35
+SIZE, THICKNESS, WIDTH, FINGERS = range(SHAPE, SHAPE + 4)
+STATE = 39
+TO_STEP = 6  # from ANGLES on, entry i of a state is entry i - TO_STEP of a step
+STEP = STATE - TO_STEP
+
+SHAPE_NAMES = ("size", "thickness", "palm_width", "finger_length")
+TYPICAL_SHAPE = np.array([anatomy.SIZE, 1, 1, 1], np.float32)
+LIMITS = np.concatenate(
+    [
+        [[-np.inf, np.inf]] * ANGLES,
+        anatomy.ANGLE_LIMITS,
+        [[-0.8, 0.8], [-1.4, 1.4], [0.6, 1.8]],
+        [[120, 250], [0.7, 1.4], [0.8, 1.2], [0.85, 1.15]],
+    ]
+).astype(np.float32)
+MIRROR = np.array([-1, 1, 1], np.float32)
+
+
+def neutral(count: int) -> Array:
+    """States (count, STATE) of typical right hands at the origin, with all angles zero."""
+    states = np.zeros((count, STATE), np.float32)
+    states[:, AXES:ANGLES:4] = 1
+    states[:, GIRTH] = 1
+    states[:, SHAPE:] = TYPICAL_SHAPE
+    return states
+
+
+def axes_of(states: Array) -> Array:
+    """A view (..., 3, 3) of the states' hand-to-camera matrices."""
+    return states[..., AXES:ANGLES].reshape(*states.shape[:-1], 3, 3)
+
+
+def centres_of(states: Array) -> Array:
+    """The middle of each hand (..., 3) in the camera frame [mm]."""
+    return states[..., :AXES] + axes_of(states) @ anatomy.CENTRE * (states[..., SIZE, None] / anatomy.SIZE)
+
+
+def place(states: Array, axes: Array, centres: Array) -> None:
+    """Turn hands to `axes` (N, 3, 3) and put their middles at `centres` (N, 3) [mm], in place."""
+    states[:, AXES:ANGLES] = axes.reshape(-1, 9)
+    states[:, :AXES] += centres - centres_of(states)
+
+
+@inlined
+def scale_of(state: Array) -> float:
+    """The hand's size as a multiple of the size in the anatomical tables."""
+    return state[SIZE] / f32(anatomy.SIZE)
+
+
+@inlined
+def turn_to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """A direction in the hand's frame, in the camera's."""
+    return (
+        state[AXES] * x + state[AXES + 1] * y + state[AXES + 2] * z,
+        state[AXES + 3] * x + state[AXES + 4] * y + state[AXES + 5] * z,
+        state[AXES + 6] * x + state[AXES + 7] * y + state[AXES + 8] * z,
+    )
+
+
+@inlined
+def turn_to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """A direction in the camera's frame, in the hand's."""
+    return (
+        state[AXES] * x + state[AXES + 3] * y + state[AXES + 6] * z,
+        state[AXES + 1] * x + state[AXES + 4] * y + state[AXES + 7] * z,
+        state[AXES + 2] * x + state[AXES + 5] * y + state[AXES + 8] * z,
+    )
+
+
+@inlined
+def to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """A point of the 180 mm hand, in the camera frame [mm]."""
+    scale = scale_of(state)
+    x, y, z = turn_to_camera(state, x * scale, y * scale, z * scale)
+    return x + state[0], y + state[1], z + state[2]
+
+
+@inlined
+def to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """The inverse of `to_camera`."""
+    shrink = ONE / scale_of(state)
+    return turn_to_hand(state, (x - state[0]) * shrink, (y - state[1]) * shrink, (z - state[2]) * shrink)
+
+
+@helper
+def take_step(state: Array, step: Array) -> None:
+    """Apply a step (STEP,) in place, and keep the result within anatomical limits."""
+    state[0], state[1], state[2] = to_camera(state, step[0], step[1], step[2])
+    angle = np.sqrt(step[3] * step[3] + step[4] * step[4] + step[5] * step[5]) + f32(1e-12)
+    kx, ky, kz = step[3] / angle, step[4] / angle, step[5] / angle
+    cos, sin = np.cos(angle), np.sin(angle)
+    for row in range(AXES, ANGLES, 3):  # Rodrigues' formula, multiplied from the right
+        x, y, z = state[row], state[row + 1], state[row + 2]
+        along = (x * kx + y * ky + z * kz) * (ONE - cos)
+        state[row] = x * cos + (y * kz - z * ky) * sin + kx * along
+        state[row + 1] = y * cos + (z * kx - x * kz) * sin + ky * along
+        state[row + 2] = z * cos + (x * ky - y * kx) * sin + kz * along
+    for i in range(ANGLES, STATE):
+        value = state[i] * np.exp(step[i - TO_STEP]) if i == SIZE else state[i] + step[i - TO_STEP]
+        state[i] = min(max(value, LIMITS[i, 0]), LIMITS[i, 1])

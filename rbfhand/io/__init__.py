@@ -1,0 +1,1 @@
+"""Reading frames, cameras and labelled sets; writing results."""

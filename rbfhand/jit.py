@@ -1,0 +1,38 @@
+"""The numba settings that all kernels share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Python's literals are float64 and would halve the vector width, so kernels wrap theirs in `f32`.
+f32: Any = np.float32
+ZERO, HALF, ONE = f32(0), f32(0.5), f32(1)
+
+# Every fast-math flag but the two that assume NaN and infinity away: frames contain both.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It must not allocate.
+
+    It gets no Python wrapper, which halves its compile time, and no reference counting.
+    """
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small `helper` that becomes part of its caller's loop, so that the loop can be vectorised."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function))

@@ -1,0 +1,94 @@
+"""A trained radial basis function network, and the kernels that evaluate it.
+
+This is the form that the per-frame path uses; `RBFNRegressor` trains it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from rbfhand.arrays import Array
+from rbfhand.jit import HALF, ONE, f32, kernel
+
+INITIALISER, ARTICULATION, ROTATION = "initialiser", "articulation", "rotation"  # the kinds of network in a bank
+
+
+class Network(NamedTuple):
+    """Predicts `intercept + weights @ exp(-gamma * |x - centre|²)`."""
+
+    centres: Array  # (features, n); any real type, since banks store int8
+    norms: Array  # (n,) the centres' squared lengths
+    weights: Array  # (outputs, n)
+    intercept: Array  # (outputs,)
+    gamma: float
+
+    def predict(self, samples: Array) -> Array:
+        """Outputs (N, outputs) for contiguous samples (N, features) of the weights' type."""
+        out = np.empty((len(samples), len(self.intercept)), samples.dtype)
+        _predict(samples, *self, np.empty(len(self.norms), samples.dtype), out)
+        return out
+
+
+def _decay(x: Any) -> float:
+    """exp(x) for x <= 0."""
+    return np.exp(x)
+
+
+@overload(_decay, jit_options={"forceinline": True, "fastmath": {"contract"}})
+def _compile_decay(x: Any) -> Callable[[float], float]:
+    """libm's exp cannot be vectorised, so in single precision square a short series five times instead."""
+
+    def series(x: Any) -> float:
+        x = max(x, f32(-24)) * f32(1 / 32)
+        y = x * (ONE + x * (HALF + x * (f32(1 / 6) + x * (f32(1 / 24) + x * (f32(1 / 120) + x * f32(1 / 720))))))
+        for _ in range(5):
+            y = y * (y + f32(2))  # y is the result less one, which keeps its precision near x = 0
+        return y + ONE
+
+    return series if x == types.float32 else _decay
+
+
+@kernel
+def activate(dots: Array, norm: float, norms: Array, gamma: float) -> None:
+    """Turn one sample's dot products with the centres into activations, in place."""
+    for i in range(len(dots)):
+        dots[i] = _decay(-gamma * (norm + norms[i] - dots[i] - dots[i]))
+
+
+@kernel
+def activate_rows(dots: Array, sample_norms: Array, norms: Array, gamma: float) -> None:
+    """`activate` for each row of `dots` (N, n)."""
+    for row in range(len(dots)):
+        activate(dots[row], sample_norms[row], norms, gamma)
+
+
+@kernel
+def _predict(
+    samples: Array, centres: Array, norms: Array, weights: Array, intercept: Array, gamma: float, work: Array, out: Array
+) -> None:
+    real = work.dtype.type
+    features, n = centres.shape
+    for row in range(len(samples)):
+        x = samples[row]
+        norm = real(0)
+        for k in range(features):
+            norm += x[k] * x[k]
+        for i in range(n):
+            work[i] = 0
+        for k in range(0, features - 3, 4):
+            a, b, c, d = x[k], x[k + 1], x[k + 2], x[k + 3]
+            first, second, third, fourth = centres[k], centres[k + 1], centres[k + 2], centres[k + 3]
+            for i in range(n):
+                work[i] += a * real(first[i]) + b * real(second[i]) + c * real(third[i]) + d * real(fourth[i])
+        for k in range(features - features % 4, features):
+            for i in range(n):
+                work[i] += x[k] * real(centres[k, i])
+        activate(work, norm, norms, real(gamma))
+        for output in range(len(intercept)):
+            total = real(0)
+            for i in range(n):
+                total += weights[output, i] * work[i]
+            out[row, output] = total + intercept[output]

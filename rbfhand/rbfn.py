@@ -1,0 +1,108 @@
+"""The RBFN as a scikit-learn regressor."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import linalg
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rbfhand.arrays import Array
+from rbfhand.network import Network, activate_rows
+
+_CHUNK = 8192  # samples whose activations are held at once when there are fewer centres than samples
+
+
+class RBFNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """A network of Gaussian radial basis functions, fitted by ridge regression.
+
+    With every sample as a centre and `fit_intercept=False` this is `KernelRidge(kernel="rbf")`.
+    float32 input is fitted and predicted in single precision, anything else in double.
+
+    Parameters
+    ----------
+    gamma : float or None
+        A centre's activation is `exp(-gamma * squared distance)`. None takes it from `width`.
+    width : float
+        The Gaussians' standard deviation, as a multiple of the samples' root mean square distance from their mean.
+    alpha : float
+        The ridge.
+    n_centres : int or None
+        Use only the first so many samples as centres; all samples still set the weights.
+    fit_intercept : bool
+        Far from every centre, predict the targets' mean instead of zero.
+
+    Attributes
+    ----------
+    network_ : Network
+        Centres and weights, which predict without any validation.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)[:, None]
+    >>> model = RBFNRegressor(alpha=1e-6).fit(x, np.sin(x[:, 0]))
+    >>> model.predict([[1.5]]).round(2)
+    array([1.])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "gamma": [Interval(Real, 0, None, closed="neither"), None],
+        "width": [Interval(Real, 0, None, closed="neither")],
+        "alpha": [Interval(Real, 0, None, closed="left")],
+        "n_centres": [Interval(Integral, 1, None, closed="left"), None],
+        "fit_intercept": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        gamma: float | None = None,
+        width: float = 1.0,
+        alpha: float = 0.01,
+        n_centres: int | None = None,
+        fit_intercept: bool = True,
+    ) -> None:
+        self.gamma = gamma
+        self.width = width
+        self.alpha = alpha
+        self.n_centres = n_centres
+        self.fit_intercept = fit_intercept
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to samples X (N, features) and targets y (N,) or (N, outputs)."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], multi_output=True, y_numeric=True)
+        self._one_output = y.ndim == 1
+        targets = y.reshape(len(y), -1).astype(X.dtype)
+        intercept = targets.mean(0) * self.fit_intercept
+        gamma = self.gamma or 1 / (2 * self.width**2 * (float(X.var(0).sum()) or 1))
+        centres = X[: self.n_centres]
+        norms = np.einsum("ij,ij->i", centres, centres)
+
+        def activations(samples: Array) -> Array:
+            dots = samples @ centres.T
+            activate_rows(dots, np.einsum("ij,ij->i", samples, samples), norms, X.dtype.type(gamma))
+            return dots
+
+        system, right = activations(centres), targets - intercept
+        if len(centres) == len(X):
+            system.flat[:: len(X) + 1] += self.alpha
+        else:  # the normal equations, summed in double precision, with a ridge no smaller than their rounding error
+            product, system = np.empty_like(system), self.alpha * system.astype(np.float64)
+            residuals, right = right, np.zeros((len(centres), right.shape[1]))
+            for start in range(0, len(X), _CHUNK):
+                block = activations(X[start : start + _CHUNK])
+                system += np.matmul(block.T, block, out=product)
+                right += block.T @ residuals[start : start + _CHUNK]
+            system.flat[:: len(system) + 1] += 8 * np.finfo(X.dtype).eps * system.trace() / np.sqrt(len(system))
+        factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        weights = np.ascontiguousarray(linalg.cho_solve(factor, right, check_finite=False).T, X.dtype)
+        self.network_ = Network(np.array(centres.T, order="C"), norms, weights, intercept, float(gamma))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Predictions (N,) or (N, outputs) for samples X (N, features)."""
+        check_is_fitted(self)
+        out = self.network_.predict(validate_data(self, X, dtype=self.network_.weights.dtype, order="C", reset=False))
+        return out[:, 0] if self._one_output else out

@@ -1,0 +1,1 @@
+"""Synthetic data: pose priors, KKZ ordering, renderers and sensor simulation."""

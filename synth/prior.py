@@ -1,0 +1,116 @@
+"""What real hands do and look like: articulations, shapes and forearms, drawn at random."""
+
+import numpy as np
+from numpy.random import Generator
+
+from rbfhand.arrays import Array
+from rbfhand.hand import state
+from rbfhand.hand.anatomy import ANGLE_LIMITS, CONTACTS, FIRST_PAD, PROBES
+from rbfhand.hand.kinematics import nodes_of
+
+# A finger's styles: mean flexion at the knuckle and at the middle joint, then their spreads [degrees].
+_RAISED = np.array([[0, 5, 10, 6], [0, 5, 10, 6], [15, 18, 12, 12], [30, 10, 18, 8], [8, 65, 14, 20]])
+_FOLDED = np.array([[78, 90, 11, 11], [78, 90, 11, 11], [55, 88, 15, 13], [45, 60, 15, 18], [72, 35, 12, 22]])
+_PINCHING = np.array([42, 48, 14, 20])
+# Which fingers stand, index first, in counting and in the signs of manual alphabets.
+_SIGNS = ("0000", "0000", "1000", "1000", "1100", "1100", "1110", "1111", "0111", "0001", "1001", "1011", "1101", "0011")
+_FAN = np.array([16, 1, -11, -24])  # spread of a hand that is wide open [degrees]
+_FAMILIES = {"together": 0.3, "signs": 0.33, "pinch": 0.2, "free": 0.15, "crossed": 0.02}
+_THUMBS, _THUMB_TRIES = 1536, 6
+
+
+def articulations(count: int, rng: Generator) -> Array:
+    """`count` sets of joint angles (count, 20) [rad], within limits and with no digit inside another."""
+    kept = np.empty((0, 20), np.float32)
+    while len(kept) < count:
+        family = rng.choice(list(_FAMILIES), count + 16, p=list(_FAMILIES.values()))
+        partner = rng.choice(4, len(family), p=[0.55, 0.2, 0.13, 0.12])
+        angles = _with_thumbs(_fingers(family, partner, rng), family == "pinch", partner, rng)
+        kept = np.concatenate([kept, angles[overlap(angles) < 6]])
+    return kept[:count]
+
+
+def overlap(angles: Array) -> Array:
+    """How deep digits reach into each other or the thumb into the palm [mm], for angles (..., 20)."""
+    probes = _nodes(angles)[..., PROBES, :].mean(-2)
+    first, second = probes[..., CONTACTS[:, 0], :], probes[..., CONTACTS[:, 1], :]
+    depth = first[..., 3] + second[..., 3] - np.linalg.norm((first - second)[..., :3], axis=-1)
+    x, y, z = np.moveaxis(probes[..., 3:5, :3], -1, 0)
+    return np.maximum(depth.max(-1), np.minimum(np.minimum(36 - x, 100 - y), 22 - z).max(-1))
+
+
+def hands(angles: Array, rng: Generator, sizes: tuple[float, float] = (140, 215)) -> Array:
+    """States (N, STATE) at the origin with these angles (N, 20), each with a shape and a forearm of its own."""
+    n = len(angles)
+    states = state.neutral(n)
+    states[:, state.ANGLES : state.FOREARM] = angles
+    states[:, state.FOREARM :] += rng.normal(size=(n, 7)) * (0.22, 0.42, 0, 0, 0.1, 0.055, 0.035)
+    states[:, state.GIRTH] = np.interp(rng.random(n), (0, 0.75, 1), (0.75, 1.15, 1.7))  # the upper end is a sleeve
+    states[:, state.SIZE] = rng.uniform(*sizes, n)
+    return np.clip(states, *state.LIMITS.T)
+
+
+def _nodes(angles: Array) -> Array:
+    states = state.neutral(angles.size // 20).reshape(*angles.shape[:-1], -1)
+    states[..., state.ANGLES : state.FOREARM] = angles
+    return nodes_of(states)
+
+
+def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
+    """Angles (N, 20) whose thumbs are still zero."""
+    n = len(family)
+
+    def styled(style: Array) -> Array:
+        shared, own = rng.normal(size=(n, 1, 2)), rng.normal(size=(n, 4, 2))
+        return style[..., None, :2] + style[..., None, 2:] * (0.8 * shared + 0.6 * own)
+
+    raised, folded = styled(rng.choice(_RAISED, n)), styled(rng.choice(_FOLDED, n))
+    stands = np.array([[digit == "1" for digit in sign] for sign in _SIGNS])[rng.integers(len(_SIGNS), size=n)]
+    stands = np.where(rng.random((n, 1)) < 0.2, rng.random((n, 4)) < 0.5, stands)
+    crossed, pinch, free = (family == name for name in ("crossed", "pinch", "free"))
+    stands[crossed] = (True, True, False, False)
+    stands[pinch] = rng.random((pinch.sum(), 1)) < 0.65
+    closure = np.where(stands, 0.0, 1.0)
+    closure += (0.5 - closure) * rng.random((n, 1)) ** 5  # some hands are on their way to a sign
+    together = np.clip(rng.uniform(-0.3, 1.1, (n, 1)) + rng.normal(0.04, 0.08, (n, 1)) * np.arange(4), 0, 1)
+    closure = np.where((family == "together")[:, None], together, closure)
+    closure[free] = rng.random((free.sum(), 4))
+    flexion = raised + closure[..., None] * (folded - raised)
+    touches = (np.arange(4) == partner[:, None]) | (np.arange(4) <= partner[:, None]) & (rng.random((n, 1)) < 0.3)
+    flexion = np.where((touches & pinch[:, None])[..., None], styled(_PINCHING), flexion)
+    for finger, slack in ((2, 60), (3, 70)):  # shared tendons keep neighbouring knuckles close
+        knuckle, neighbour = flexion[:, finger, 0], flexion[:, finger - 1, 0]
+        flexion[:, finger, 0] = np.clip(knuckle, neighbour - slack, neighbour + slack)
+    fan = rng.uniform(-0.25, 1.15, (n, 1)) * (1 - 0.5 * closure)
+    spread = fan * _FAN + rng.normal(0, 4.5, (n, 4)) + rng.normal(-2, 4.5, (n, 1))
+    spread[crossed, :2] = rng.normal((-12, 11), 2.5, (crossed.sum(), 2))
+    flexion[crossed, :2] = rng.normal(((22, 2), (-6, 18)), 4, (crossed.sum(), 2, 2))
+    last = flexion[..., 1] * rng.uniform(0.3, 0.9, (n, 1)) + rng.normal(0, 7, (n, 4))
+    fingers = np.radians(np.concatenate([spread[..., None], flexion, last[..., None]], axis=-1)).reshape(n, 16)
+    return np.clip(np.c_[np.zeros((n, 4)), fingers], *ANGLE_LIMITS.T).astype(np.float32)
+
+
+def _with_thumbs(angles: Array, pinch: Array, partner: Array, rng: Generator) -> Array:
+    """Give each hand a thumb that reaches for something: a fingertip, the folded fingers, the palm, or the air."""
+    n = len(angles)
+    thumbs = np.zeros((_THUMBS, 20), np.float32)
+    curl = rng.normal(size=(_THUMBS, 1))
+    thumbs[:, :4] = np.radians((0, 0, 24, 20) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (17, 19, 15, 23))
+    thumbs = np.clip(thumbs, *ANGLE_LIMITS.T)
+    tips = _nodes(thumbs)[:, FIRST_PAD, :3]
+    nodes = _nodes(angles)[..., :3]
+    goals = np.stack(
+        [
+            tips[rng.integers(_THUMBS, size=n)],
+            rng.normal((98, 72, 22), (8, 22, 18), (n, 3)),  # stretched out
+            nodes[:, 5:7].mean(1) + rng.normal((22, 0, 12), 6, (n, 3)),  # along the index finger
+            rng.normal((-2, 78, 52), (14, 8, 12), (n, 3)),  # across the palm or the folded fingers
+        ]
+    )[rng.choice(4, n, p=[0.3, 0.3, 0.15, 0.25]), np.arange(n)]
+    gap = 12 + 45 * rng.random((n, 1)) ** 3
+    goals[pinch] = (nodes[np.arange(n), FIRST_PAD + 1 + partner] + gap * (0.45, -0.85, 0.1))[pinch]
+    distance = (tips**2).sum(1) - 2 * goals.astype(np.float32) @ tips.T
+    nearest = np.argpartition(distance, _THUMB_TRIES, axis=1)[:, :_THUMB_TRIES]
+    tries = angles[:, None] + thumbs[nearest]
+    cost = np.linalg.norm(tips[nearest] - goals[:, None], axis=-1) + 5 * np.maximum(overlap(tries) - 4, 0)
+    return tries[np.arange(n), cost.argmin(1)]

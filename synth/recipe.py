@@ -1,0 +1,79 @@
+"""What a bank needs to know about a sensor and a method: how to make the samples that its networks learn."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.utils.extmath import randomized_svd
+
+from rbfhand.arrays import Array
+from rbfhand.hand import state
+from rbfhand.synth import kkz, prior
+from rbfhand.synth.render import Renderer
+
+Tables = dict[str, Array]
+Samples = tuple[Array, Array]  # inputs (N, size) and targets (N, outputs)
+_DIGIT_ANGLES = 48
+import os
+_EXTRA_SHARE = float(os.environ.get("ES", 0.17))
+
+
+class Recipe(Protocol):
+    """Names with `start` are the initialiser's; the others are the specialists'."""
+
+    sensor: str
+    method: str
+    renderer: Renderer
+    size: int
+    outputs: int
+    importance: Array  # (outputs,) what an error in each output costs, for validation
+    start_batches: int
+    start_centres: int | None  # None makes every sample a centre
+    start_importance: Array
+
+    def learn(self, pool: Array, rng: Generator) -> Tables:
+        """Whatever must be learned from the pool of articulations before there can be descriptors."""
+
+    def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
+        """One sample for each articulation (N, 20), at one rotation (4,)."""
+
+    def starts(self, tables: Tables, batch: int, rng: Generator) -> Samples:
+        """One batch of the initialiser's samples."""
+
+
+def quantise(descriptors: Array, targets: Array) -> Samples:
+    """Samples in the types that a bank stores."""
+    return np.rint(descriptors).clip(-127, 127).astype(np.int8), targets.astype(np.float16)
+
+
+def learn_basis(name: str, batches: Iterable[Array], size: int, extras: int = 0) -> Tables:
+    """The tables of a `Basis`: the features' first principal components.
+
+    The last `extras` features have units of their own, and are each given a set share of the others' variance.
+    """
+    features = np.concatenate(list(batches))
+    mean = features.mean(0)
+    features -= mean
+    weights, main = np.ones_like(mean), len(mean) - extras
+    weights[main:] = _EXTRA_SHARE * np.sqrt(features[:, :main].var(0).sum()) / features[:, main:].std(0)
+    components = (randomized_svd(features * weights, size, n_oversamples=32, n_iter=2, random_state=0)[2] * weights).T
+    components = np.ascontiguousarray(components * (120 / np.abs(features @ components).max()))
+    return {f"{name}_components": components, f"{name}_offset": -mean @ components}
+
+
+def learn_prior(pool: Array, rng: Generator) -> Tables:
+    """The tables of the fit: a Gaussian over hands from the pool, and varied angles (5, K, 4) for each digit."""
+    hands = prior.hands(rng.choice(pool, 8192), rng)
+    hands[:, state.SIZE] = np.log(hands[:, state.SIZE])
+    free = hands[:, state.ANGLES :]
+    covariance = np.cov(free.T) + np.diag(np.arange(free.shape[1]) < 20) * 0.08**2  # no pool holds every pose
+    digits = []
+    for digit in range(5):
+        alone = pool[:1024] * (np.arange(20) // 4 == digit)
+        digits.append(kkz.order_articulations(alone, _DIGIT_ANGLES)[:, 4 * digit : 4 * digit + 4])
+    return {
+        "prior_mean": free.mean(0),
+        "prior_precision": np.linalg.inv(covariance).astype(np.float32),
+        "digit_angles": np.stack(digits),
+    }

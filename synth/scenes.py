@@ -1,0 +1,109 @@
+"""Whole depth frames with known joints, for the demo, the tests and the benchmarks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from rbfhand.arrays import Array
+from rbfhand.camera import Camera
+from rbfhand.hand import state
+from rbfhand.hand.anatomy import ELBOW
+from rbfhand.hand.kinematics import nodes_of
+from rbfhand.rotations import from_vectors, to_matrices
+from rbfhand.synth import clutter, depth_noise, prior
+from rbfhand.synth.render import CapsuleRenderer, Renderer, render_capsules
+
+SHAPE = (240, 320)
+CAMERA = Camera.centred(SHAPE, 250.0)
+_STREAM = 1000  # no bank draws from it, so no bank has seen these poses
+
+
+class Scenes(NamedTuple):
+    depth: Array  # (N, H, W) uint16 [mm]
+    states: Array  # (N, STATE)
+    camera: Camera
+
+
+def stills(
+    count: int,
+    seed: int = 0,
+    camera: Camera = CAMERA,
+    shape: tuple[int, int] = SHAPE,
+    renderer: Renderer | None = None,
+    with_hands: bool = True,
+) -> Scenes:
+    """Unrelated frames: either hand, 140–215 mm long, in any rotation, 30–80 cm away, in surroundings of its own."""
+    rng = np.random.default_rng([seed, _STREAM])
+    hands = prior.hands(prior.articulations(count, rng), rng)
+    axes = to_matrices(rng.normal(size=(count, 4)))
+    axes[axes[:, 2, 1] > 0.8] *= (1, -1, -1)  # nobody's elbow is inside the camera
+    axes[rng.random(count) < 0.5] *= state.MIRROR
+    distance = rng.uniform(300, 800, (count, 1))
+    room = np.maximum(distance * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 130, 0)
+    state.place(hands, axes, np.c_[rng.uniform(-0.8, 0.8, (count, 2)) * room, distance])
+    depth = np.empty((count, *shape), np.uint16)
+    for hand, out in zip(hands[:, None], depth, strict=True):
+        frame = _surroundings(hand, camera, shape, rng)
+        if with_hands:
+            frame = clutter.in_front((renderer or CapsuleRenderer()).render(hand, camera, shape), frame)
+        out[:] = _measured(frame, rng)
+    return Scenes(depth, hands, camera)
+
+
+def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, int] = SHAPE) -> Scenes:
+    """One right hand at 30 frames a second, turning and changing its articulation twice a second, before a wall."""
+    rng = np.random.default_rng([seed, _STREAM])
+    keys = count // 15 + 2
+    index, phase = np.divmod(np.arange(count), 15)
+    ease = (1 - np.cos(phase[:, None] * np.pi / 15)) / 2
+
+    def smooth(values: Array) -> Array:
+        return values[index] + ease * (values[index + 1] - values[index])
+
+    angles = prior.articulations(keys, rng)
+    hands = np.repeat(prior.hands(angles[:1], rng), count, axis=0)
+    hands[:, state.ANGLES : state.FOREARM] = smooth(angles)
+    tilt, twist = smooth(rng.normal(0, 0.3, (keys, 3))), smooth(rng.normal(0, 0.7, (keys, 1)).cumsum(0)) * (0, 1, 0)
+    centres = smooth(rng.normal((0, 0, 480), 35, (keys, 3)))
+    state.place(hands, from_vectors(tilt) @ np.diag([1, -1, -1]) @ from_vectors(twist), centres)
+    wall = np.full((1, *shape), 1500, np.float32)
+    frames = [clutter.in_front(CapsuleRenderer().render(hand, camera, shape), wall) for hand in hands[:, None]]
+    return Scenes(np.stack([_measured(frame, rng) for frame in frames]), hands, camera)
+
+
+def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
+    """A frame (1, H, W) of what is around a hand and does not hide it: its owner, things, a desk, a wall."""
+    nodes, centre = nodes_of(hand)[0], state.centres_of(hand)[0]
+    things = clutter.things(3, rng)
+    away = clutter.directions((3,), rng) * rng.uniform(330, 700, (3, 1))
+    things[..., :3] += (centre + np.c_[away[:, :2], np.abs(away[:, 2]) + 100])[:, None, None]
+    things[rng.random(3) < 0.5] = 0
+    body = np.zeros((4, 2, 4))
+    if rng.random() < 0.5 and nodes[ELBOW, 2] > centre[2] - 60:
+        shoulder = np.r_[nodes[ELBOW, :2] + rng.normal((0, -120), 90), nodes[:, 2].max() + rng.uniform(60, 250)]
+        chest = shoulder + (rng.choice([-170, 170]), 60, 60)
+        body[:] = [
+            (nodes[ELBOW], (*shoulder, 50)),
+            ((*chest - (70, 0, 0), 110), (*chest + (-60, 450, 0), 110)),
+            ((*chest + (70, 0, 0), 110), (*chest + (60, 450, 0), 110)),
+            ((*chest - (0, 240, 0), 85), (*chest - (0, 170, 10), 65)),
+        ]
+    frame = render_capsules(np.concatenate([*things, body])[None], camera, shape)
+    rays = camera.unproject(np.ones(shape))
+    if rng.random() < 0.5:  # a desk, which the hand or the arm may touch
+        normal = from_vectors(np.array([rng.uniform(-1.2, 0), rng.normal(0, 0.2), 0]))[:, 2]
+        height = (nodes[:, :3] @ normal + nodes[:, 3]).max() + 250 * rng.random() ** 2
+        desk = height / np.maximum(rays @ normal, 1e-3)
+        near = np.linalg.norm(rays * desk[..., None] - centre, axis=-1) < rng.uniform(400, 900)
+        frame = clutter.in_front(frame, np.where(near & (desk > 0), desk, 0))
+    if rng.random() < 0.6:
+        frame = clutter.in_front(frame, np.full(shape, rng.uniform(1200, 3500)))
+    speckle = (rng.random(shape) < 0.03 * rng.random() ** 3) & (frame == 0)
+    return np.where(speckle, rng.uniform(200, 2000, shape), frame)
+
+
+def _measured(frame: Array, rng: Generator) -> Array:
+    noisy = frame.astype(np.float32)
+    depth_noise.corrupt(noisy, rng)
+    return np.rint(noisy[0]).astype(np.uint16)
