@@ -14,6 +14,7 @@ import diskcache
 import numpy as np
 from diskcache.core import MODE_BINARY, MODE_RAW
 
+from rbfhand.arrays import aligned
 from rbfhand.bank import home
 from rbfhand.bank.store import INITIALISER, Bank
 from rbfhand.bank.workers import one_blas_thread, run
@@ -43,8 +44,9 @@ def _unpack(blob: bytes) -> Network | None:
     if len(blob) < _HEADER.size + 4 or zlib.crc32(memoryview(blob)[:-4]) != int.from_bytes(blob[-4:], "little"):
         return None
     features, n, outputs, gamma = _HEADER.unpack_from(blob)
-    floats = np.frombuffer(blob, np.float32, n + outputs * n + outputs, _HEADER.size)
-    centres = np.frombuffer(blob, np.int8, features * n, _HEADER.size + floats.nbytes).reshape(features, n)
+    body = aligned(len(blob) - _HEADER.size - 4, np.int8)
+    body[:] = np.frombuffer(blob, np.int8, len(body), _HEADER.size)
+    floats, centres = body[: -features * n].view(np.float32), body[-features * n :].reshape(features, n)
     return Network(centres, floats[:n], floats[n:-outputs].reshape(outputs, n), floats[-outputs:], gamma)
 
 

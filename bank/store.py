@@ -21,7 +21,7 @@ ARRAYS = (
     *GRID,
     *("articulations", "rotations", "start_descriptors", "start_targets"),
     *("close_components", "close_offset", "wide_components", "wide_offset"),
-    *("prior_mean", "prior_precision", "digit_angles"),
+    *("prior_means", "prior_precisions", "prior_floors", "digit_angles"),
 )
 
 

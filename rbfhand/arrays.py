@@ -1,7 +1,16 @@
-"""The array type of all annotations. Shapes and units are in the docstrings."""
+"""The array type of all annotations (shapes and units are in the docstrings), and memory for fast kernels."""
 
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+
+
+def aligned(count: int, dtype: DTypeLike) -> Array:
+    """An empty vector that starts on a cache line, so that no vector load straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype)

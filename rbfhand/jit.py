@@ -17,22 +17,33 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    "_nrt": False,
 }
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    """Compile a function that Python calls, on first use, and keep the machine code on disk.
+
+    Kernels do not allocate, and so can do without reference counting.
+    """
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It must not allocate.
-
-    It gets no Python wrapper, which halves its compile time, and no reference counting.
-    """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    """Compile a function that only kernels call. It gets no Python wrapper, which halves its compile time."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A small `helper` that becomes part of its caller's loop, so that the loop can be vectorised."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+@helper
+def argmax(values: Any, count: int) -> int:
+    """The index of the largest of the first `count` values. NumPy's takes long to compile."""
+    best, most = 0, f32(-np.inf)
+    for i in range(count):
+        if values[i] > most:
+            best, most = i, values[i]
+    return best

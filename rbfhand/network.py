@@ -11,9 +11,10 @@ from numba import types
 from numba.extending import overload
 
 from rbfhand.arrays import Array
-from rbfhand.jit import HALF, ONE, f32, kernel
+from rbfhand.jit import HALF, ONE, f32, inlined, kernel
 
 INITIALISER, ARTICULATION, ROTATION = "initialiser", "articulation", "rotation"  # the kinds of network in a bank
+_TILE = 1024
 
 
 class Network(NamedTuple):
@@ -28,7 +29,7 @@ class Network(NamedTuple):
     def predict(self, samples: Array) -> Array:
         """Outputs (N, outputs) for contiguous samples (N, features) of the weights' type."""
         out = np.empty((len(samples), len(self.intercept)), samples.dtype)
-        _predict(samples, *self, np.empty(len(self.norms), samples.dtype), out)
+        _predict(samples, *self, np.empty(_TILE + 16, samples.dtype), out)
         return out
 
 
@@ -65,30 +66,49 @@ def activate_rows(dots: Array, sample_norms: Array, norms: Array, gamma: float) 
         activate(dots[row], sample_norms[row], norms, gamma)
 
 
+@inlined
+def _four_rows(matrix: Array, row: int, start: int) -> tuple[Array, Array, Array, Array]:
+    """Rows from column `start` on; the last row stands in for any past the end."""
+    last = len(matrix) - 1
+    return (
+        matrix[row][start:],
+        matrix[min(row + 1, last)][start:],
+        matrix[min(row + 2, last)][start:],
+        matrix[min(row + 3, last)][start:],
+    )
+
+
 @kernel
 def _predict(
     samples: Array, centres: Array, norms: Array, weights: Array, intercept: Array, gamma: float, work: Array, out: Array
 ) -> None:
+    """Centres go a tile at a time, so that all samples find them in the processor's cache; loops go four rows at a time."""
     real = work.dtype.type
-    features, n = centres.shape
-    for row in range(len(samples)):
-        x = samples[row]
-        norm = real(0)
-        for k in range(features):
-            norm += x[k] * x[k]
-        for i in range(n):
-            work[i] = 0
-        for k in range(0, features - 3, 4):
-            a, b, c, d = x[k], x[k + 1], x[k + 2], x[k + 3]
-            first, second, third, fourth = centres[k], centres[k + 1], centres[k + 2], centres[k + 3]
-            for i in range(n):
-                work[i] += a * real(first[i]) + b * real(second[i]) + c * real(third[i]) + d * real(fourth[i])
-        for k in range(features - features % 4, features):
-            for i in range(n):
-                work[i] += x[k] * real(centres[k, i])
-        activate(work, norm, norms, real(gamma))
-        for output in range(len(intercept)):
-            total = real(0)
-            for i in range(n):
-                total += weights[output, i] * work[i]
-            out[row, output] = total + intercept[output]
+    work = work[-np.int64(work.ctypes.data) % 64 // work.itemsize :]
+    features, outputs = len(centres), len(intercept)
+    for start in range(0, len(norms), _TILE):
+        stop = min(start + _TILE, len(norms))
+        tile = work[: stop - start]
+        for row in range(len(samples)):
+            x, y = samples[row], out[row]
+            norm = real(0)
+            for k in range(features):
+                norm += x[k] * x[k]
+            for i in range(len(tile)):
+                tile[i] = 0
+            for k in range(0, features - 3, 4):
+                a, b, c, d = x[k], x[k + 1], x[k + 2], x[k + 3]
+                p, q, r, s = _four_rows(centres, k, start)
+                for i in range(len(tile)):
+                    tile[i] += a * real(p[i]) + b * real(q[i]) + c * real(r[i]) + d * real(s[i])
+            for k in range(features - features % 4, features):
+                for i in range(len(tile)):
+                    tile[i] += x[k] * real(centres[k, start + i])
+            activate(tile, norm, norms[start:], real(gamma))
+            for k in range(0, outputs, 4):
+                p, q, r, s = _four_rows(weights, k, start)
+                a = b = c = d = real(0)
+                for i in range(len(tile)):
+                    a, b, c, d = a + p[i] * tile[i], b + q[i] * tile[i], c + r[i] * tile[i], d + s[i] * tile[i]
+                for j in range(k, min(k + 4, outputs)):
+                    y[j] = (y[j] if start else intercept[j]) + (a, b, c, d)[j - k]

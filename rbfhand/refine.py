@@ -14,7 +14,7 @@ from rbfhand.basis import Basis
 from rbfhand.hand.anatomy import CENTRE
 from rbfhand.hand.distance import articulation_distances, landmarks_of
 from rbfhand.hand.state import ANGLES, AXES, FOREARM, SIZE, STATE, TO_STEP, scale_of, take_step, to_camera, turn_to_camera
-from rbfhand.jit import ZERO, f32, helper, kernel
+from rbfhand.jit import ZERO, argmax, helper, kernel
 from rbfhand.network import ARTICULATION, INITIALISER, ROTATION, Network
 from rbfhand.rotations import to_matrices
 
@@ -68,12 +68,16 @@ class Search:
         scores = answers[:, : starts.VIEWS].reshape(*questions.shape[:2], -1)
         return Opinion(present / len(asked), centre, growth, scores)
 
-    def start(self, opinion: Opinion, sides: slice, count: int) -> tuple[Array, Array]:
-        """The best `count` distinct starts (count, STATE) of an opinion on all rolls, and their scores."""
-        candidates, scores = _STARTS[sides].reshape(-1, STATE), opinion.scores.ravel()
+    def glance(self, view: View) -> Opinion:
+        """A quick opinion, good for all but its scores."""
+        return self.ask(view, slice(0, 1), starts.ROLLS // 2)
+
+    def start(self, view: View, scores: Array, scale: float, sides: slice, count: int) -> tuple[Array, Array]:
+        """The best `count` distinct starts (count, STATE) by the scores of all rolls, and their scores."""
+        candidates, scores = _STARTS[sides].reshape(-1, STATE), scores.ravel()
         chosen = np.empty(count, np.int64)
-        _pick_distinct(candidates, scores.copy(), chosen)
-        return _placed(candidates[chosen], opinion.centre, opinion.scale), scores[chosen]
+        chosen = chosen[: _pick_distinct(candidates, np.argsort(-scores), chosen)]
+        return _placed(candidates[chosen], (0, 0, view.distance), scale), scores[chosen]
 
     def by_rotation(self, view: View, states: Array) -> None:
         """Turn each state to the nearest line of sight in the bank, and let that rotation's specialist correct it.
@@ -95,7 +99,7 @@ class Search:
             _obey(states[i], self.networks.get(kind, int(index)).predict(descriptors[i : i + 1])[0], kind == ROTATION)
 
 
-def _placed(states: Array, centre: Array | tuple[float, float, float], scale: float) -> Array:
+def _placed(states: Array, centre: tuple[float, float, float], scale: float) -> Array:
     """Copies of states whose middles are at the origin, scaled and moved to `centre`."""
     out = states.copy()
     out[..., SIZE] *= scale
@@ -104,22 +108,20 @@ def _placed(states: Array, centre: Array | tuple[float, float, float], scale: fl
 
 
 @kernel
-def _pick_distinct(states: Array, scores: Array, chosen: Array) -> None:
+def _pick_distinct(states: Array, order: Array, chosen: Array) -> int:
     found = 0
-    while found < len(chosen):
-        best = 0
-        for i in range(len(scores)):
-            best = i if scores[i] > scores[best] else best
+    for candidate in order:
         distinct = True
         for other in chosen[:found]:
             trace = ZERO
             for k in range(AXES, ANGLES):
-                trace += states[best, k] * states[other, k]
+                trace += states[candidate, k] * states[other, k]
             distinct &= trace < _DISTINCT
-        if distinct or not scores[best] > -np.inf:
-            chosen[found] = best
-            found += 1
-        scores[best] = -np.inf
+        chosen[found] = candidate
+        found += distinct
+        if found == len(chosen):
+            break
+    return found
 
 
 @helper
@@ -137,10 +139,7 @@ def _snap(states: Array, sights: Array, cosines: Array, step: Array, chosen: Arr
         x, y, z = state[AXES + 6], state[AXES + 7], state[AXES + 8]
         for i in range(len(cosines)):
             cosines[i] = x * sights[0, i] + y * sights[1, i] + z * sights[2, i]
-        best, most = 0, f32(-2)
-        for i in range(len(cosines)):
-            if cosines[i] > most:
-                best, most = i, cosines[i]
+        best = argmax(cosines, len(cosines))
         a, b, c = sights[0, best], sights[1, best], sights[2, best]
         step[3], step[4], step[5] = b * z - c * y, c * x - a * z, a * y - b * x
         _turn_about_middle(state, step)

@@ -62,8 +62,11 @@ def tatters(count: int, camera: Camera, shape: tuple[int, int], distance: float,
         return rng.uniform(low, high, (count, 1, 1))
 
     rays = camera.unproject(np.ones(shape))
-    depth = distance / (1 + each(-1, 1) * rays[..., 0] + each(-1, 1) * rays[..., 1]) + each(0, 15) * waves(each(4, 20))
-    return depth * (waves(each(6, 25)) + each(0, 0.8) * waves(each(1, 4)) > each(-0.3, 1.2))
+    depth = distance / np.maximum(1 + each(-1, 1) * rays[..., 0] + each(-1, 1) * rays[..., 1], 0.2)
+    depth += each(0, 15) * waves(each(4, 20))
+    depth += each(0, 12) * waves(each(0.3, 2))
+    islands = waves(each(5, 25)) + each(0, 0.8) * waves(each(1, 4)) - each(0, 3.5) ** 2 * np.square(rays[..., :2]).sum(-1) ** 0.5
+    return depth * (islands > np.quantile(islands[:, ::4, ::4], 0.75, axis=(1, 2), keepdims=True) + each(-0.5, 1.2))
 
 
 def in_front(first: Array, second: Array) -> Array:

@@ -10,7 +10,8 @@ from rbfhand.camera import Camera
 from rbfhand.depth import cloud, traits, voxels
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import state
-from rbfhand.hand.anatomy import SIZE
+from rbfhand.hand.anatomy import ELBOW, SIZE
+from rbfhand.hand.kinematics import nodes_of
 from rbfhand.jit import f32
 from rbfhand.rotations import from_vectors, to_matrices
 from rbfhand.synth import clutter, depth_noise, prior
@@ -32,7 +33,7 @@ class DepthRecipe:
     sensor, method = "depth", "rbfn"
     size, outputs = P("DIM", 128), state.STEP
     start_size, start_outputs = P("SDIM", 96), starts.OUTPUTS
-    start_batches, start_centres = P("SB", 320), P("SC", 3072)
+    start_batches, start_centres = P("SB", 400), P("SC", 3072)
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
     start_importance = np.ones(starts.OUTPUTS, np.float32)
 
@@ -58,7 +59,7 @@ class DepthRecipe:
     def _draw(self, hands: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
         """Render hands, a few of them with no forearm, as in frames that someone has already cut."""
         hands = hands.copy()
-        hands[rng.random(len(hands)) < 0.12, state.GIRTH] = 0
+        hands[rng.random(len(hands)) < 0.1, state.GIRTH] = 0
         return self.renderer.render(hands, camera, shape)
 
     def _cell_features(self, angles: Array, axes: Array, rng: Generator) -> Samples:
@@ -83,14 +84,18 @@ class DepthRecipe:
     def _start_features(self, pool: Array, rng: Generator) -> Samples:
         """Scenes with and without a hand, each asked about three times: upright, rolled, and rolled in a mirror."""
         n = _SCENES
-        hands = prior.hands(rng.choice(pool, n), rng, (135, 235))
-        kind = rng.choice(3, n, p=[0.45, 0.3, 0.25])  # a look at the hand's middle, at any of its surface, at a thing
+        hands = prior.hands(rng.choice(pool, n), rng, (135, 245))
+        kind = rng.choice(3, n, p=[0.42, 0.33, 0.25])  # a look at the hand's middle, at any of its surface, at a thing
         aims = np.zeros((n, 3))
-        aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.4), rng.uniform(60, 300, n), 0)  # up the arm
+        aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.55), rng.uniform(60, 340, n), 0)  # up the arm
         roll = rng.uniform(-np.pi, np.pi, n)
         axes = starts.rolls(roll) @ starts.upright(clutter.directions((n,), rng))
         centres = (0, 0, _DISTANCE) + np.einsum("nij,nj->ni", axes, aims)
         state.place(hands, axes, centres)
+        arms = np.flatnonzero(aims[:, 1])  # bring a point of the bent forearm to the middle
+        along = (aims[arms, 1:2] - 60) / 280 * (nodes_of(hands[arms])[:, ELBOW, :3] - hands[arms, :3])
+        hands[arms, :3] = (0, 0, _DISTANCE) - along
+        centres = state.centres_of(hands)
         frames = self._draw(hands, _SCENE_CAMERA, _SCENE, rng)
         frames[kind == 2] = 0
         busy = np.flatnonzero((kind == 2) | (rng.random(n) < 0.15))
@@ -98,7 +103,7 @@ class DepthRecipe:
         aside = clutter.directions((len(busy),), rng) * 170 * (kind[busy, None] != 2)
         things[..., :3] += ((0, 0, _DISTANCE) + np.c_[aside[:, :2], np.abs(aside[:, 2])] * (1, 1, 1.3))[:, None, None]
         frames[busy] = clutter.in_front(frames[busy], render_capsules(things, _SCENE_CAMERA, _SCENE))
-        torn = np.flatnonzero((kind == 2) & (rng.random(n) < 0.4))
+        torn = np.flatnonzero((kind == 2) & (rng.random(n) < 0.45))
         frames[torn] = clutter.tatters(len(torn), _SCENE_CAMERA, _SCENE, _DISTANCE, rng)
         depth_noise.corrupt(frames, rng)
 
@@ -109,8 +114,8 @@ class DepthRecipe:
         looks = centres + rng.normal(0, 11, (n, 3))
         features, turned = np.empty((n, 3, voxels.CELLS + traits.TRAITS), np.float32), np.empty((n, 1, 3, 3))
         for i, frame in enumerate(frames):
-            if kind[i]:
-                looks[i] = _surface_point(frame, rng)
+            if kind[i]:  # seeds lie on surfaces, and the looks that follow them lie inside
+                looks[i] = _surface_point(frame, rng) + rng.integers(2) * rng.normal((0, 0, 20), 15)
             if rng.random() < (0.3 if kind[i] else 0.1):  # the frame ends nearby
                 frame = frame[: int(_SCENE_CAMERA.project(looks[i])[1]) + rng.integers(2 if kind[i] else 8, 30)]
             view = DepthView(frame, 1.0, _SCENE_CAMERA, looks[i])

@@ -15,7 +15,7 @@ _PINCHING = np.array([42, 48, 14, 20])
 # Which fingers stand, index first, in counting and in the signs of manual alphabets.
 _SIGNS = ("0000", "0000", "1000", "1000", "1100", "1100", "1110", "1111", "0111", "0001", "1001", "1011", "1101", "0011")
 _FAN = np.array([16, 1, -11, -24])  # spread of a hand that is wide open [degrees]
-_FAMILIES = {"together": 0.3, "signs": 0.33, "pinch": 0.2, "free": 0.15, "crossed": 0.02}
+_FAMILIES = {"together": 0.35, "signs": 0.33, "pinch": 0.18, "free": 0.12, "crossed": 0.02}
 _THUMBS, _THUMB_TRIES = 1536, 6
 
 
@@ -44,8 +44,10 @@ def hands(angles: Array, rng: Generator, sizes: tuple[float, float] = (140, 215)
     n = len(angles)
     states = state.neutral(n)
     states[:, state.ANGLES : state.FOREARM] = angles
-    states[:, state.FOREARM :] += rng.normal(size=(n, 7)) * (0.22, 0.42, 0, 0, 0.1, 0.055, 0.035)
+    states[:, state.FOREARM :] += rng.normal(size=(n, 7)) * (0.25, 0.4, 0, 0, 0.12, 0.06, 0.035)
+    states[:, state.FOREARM + 1] -= (rng.random(n) < 0.2) * 0.9  # a hand held up at the end of an outstretched arm
     states[:, state.GIRTH] = np.interp(rng.random(n), (0, 0.75, 1), (0.75, 1.15, 1.7))  # the upper end is a sleeve
+    states[:, state.THICKNESS] += 0.03  # most cameras widen what they see
     states[:, state.SIZE] = rng.uniform(*sizes, n)
     return np.clip(states, *state.LIMITS.T)
 
@@ -72,7 +74,7 @@ def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
     stands[pinch] = rng.random((pinch.sum(), 1)) < 0.65
     closure = np.where(stands, 0.0, 1.0)
     closure += (0.5 - closure) * rng.random((n, 1)) ** 5  # some hands are on their way to a sign
-    together = np.clip(rng.uniform(-0.3, 1.1, (n, 1)) + rng.normal(0.04, 0.08, (n, 1)) * np.arange(4), 0, 1)
+    together = np.clip(rng.uniform(-0.5, 1.15, (n, 1)) + rng.normal(0.04, 0.08, (n, 1)) * np.arange(4), 0, 1)
     closure = np.where((family == "together")[:, None], together, closure)
     closure[free] = rng.random((free.sum(), 4))
     flexion = raised + closure[..., None] * (folded - raised)
@@ -81,7 +83,7 @@ def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
     for finger, slack in ((2, 60), (3, 70)):  # shared tendons keep neighbouring knuckles close
         knuckle, neighbour = flexion[:, finger, 0], flexion[:, finger - 1, 0]
         flexion[:, finger, 0] = np.clip(knuckle, neighbour - slack, neighbour + slack)
-    fan = rng.uniform(-0.25, 1.15, (n, 1)) * (1 - 0.5 * closure)
+    fan = rng.uniform(-0.25, 1.35, (n, 1)) * (1 - 0.5 * closure)
     spread = fan * _FAN + rng.normal(0, 4.5, (n, 4)) + rng.normal(-2, 4.5, (n, 1))
     spread[crossed, :2] = rng.normal((-12, 11), 2.5, (crossed.sum(), 2))
     flexion[crossed, :2] = rng.normal(((22, 2), (-6, 18)), 4, (crossed.sum(), 2, 2))
@@ -95,18 +97,21 @@ def _with_thumbs(angles: Array, pinch: Array, partner: Array, rng: Generator) ->
     n = len(angles)
     thumbs = np.zeros((_THUMBS, 20), np.float32)
     curl = rng.normal(size=(_THUMBS, 1))
-    thumbs[:, :4] = np.radians((0, 0, 24, 20) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (17, 19, 15, 23))
+    thumbs[:, :4] = np.radians((-6, -2, 21, 16) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (20, 20, 16, 24))
     thumbs = np.clip(thumbs, *ANGLE_LIMITS.T)
     tips = _nodes(thumbs)[:, FIRST_PAD, :3]
     nodes = _nodes(angles)[..., :3]
+    choice = rng.choice(4, n, p=[0.3, 0.3, 0.15, 0.25])
+    open_hand, fist = angles[:, 6::4].max(1) < 0.5, angles[:, 6::4].min(1) > 1.1
+    choice[(open_hand | fist) & (rng.random(n) < 0.35)] = 1
     goals = np.stack(
         [
             tips[rng.integers(_THUMBS, size=n)],
-            rng.normal((98, 72, 22), (8, 22, 18), (n, 3)),  # stretched out
+            rng.normal((100, 64, 12), (8, 24, 20), (n, 3)),  # stretched out
             nodes[:, 5:7].mean(1) + rng.normal((22, 0, 12), 6, (n, 3)),  # along the index finger
             rng.normal((-2, 78, 52), (14, 8, 12), (n, 3)),  # across the palm or the folded fingers
         ]
-    )[rng.choice(4, n, p=[0.3, 0.3, 0.15, 0.25]), np.arange(n)]
+    )[choice, np.arange(n)]
     gap = 12 + 45 * rng.random((n, 1)) ** 3
     goals[pinch] = (nodes[np.arange(n), FIRST_PAD + 1 + partner] + gap * (0.45, -0.85, 0.1))[pinch]
     distance = (tips**2).sum(1) - 2 * goals.astype(np.float32) @ tips.T

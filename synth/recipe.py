@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
+from scipy.linalg import block_diag
+from sklearn.mixture import GaussianMixture
 from sklearn.utils.extmath import randomized_svd
 
 from rbfhand.arrays import Array
@@ -16,7 +18,9 @@ Tables = dict[str, Array]
 Samples = tuple[Array, Array]  # inputs (N, size) and targets (N, outputs)
 _DIGIT_ANGLES = 48
 import os
-_EXTRA_SHARE = float(os.environ.get("ES", 0.17))
+_PRIOR_SAMPLES, _GAUSSIANS = 6144, int(os.environ.get("GK", 10))
+_UNSEEN = 0.08  # no pool holds every pose, so the prior is this much wider than the pool [rad]
+_EXTRA_SHARE = float(os.environ.get("ES", 0.16))
 
 
 class Recipe(Protocol):
@@ -63,17 +67,21 @@ def learn_basis(name: str, batches: Iterable[Array], size: int, extras: int = 0)
 
 
 def learn_prior(pool: Array, rng: Generator) -> Tables:
-    """The tables of the fit: a Gaussian over hands from the pool, and varied angles (5, K, 4) for each digit."""
-    hands = prior.hands(rng.choice(pool, 8192), rng)
+    """The tables of the fit: a `Prior` over hands from the pool, and varied angles (5, K, 4) for each digit."""
+    hands = prior.hands(pool[:_PRIOR_SAMPLES] if len(pool) >= _PRIOR_SAMPLES else rng.choice(pool, _PRIOR_SAMPLES), rng)
     hands[:, state.SIZE] = np.log(hands[:, state.SIZE])
-    free = hands[:, state.ANGLES :]
-    covariance = np.cov(free.T) + np.diag(np.arange(free.shape[1]) < 20) * 0.08**2  # no pool holds every pose
+    angles, rest = hands[:, state.ANGLES : state.FOREARM].astype(float), hands[:, state.FOREARM :]
+    mixture = GaussianMixture(_GAUSSIANS, reg_covar=_UNSEEN**2, tol=0.02, init_params="k-means++", random_state=0)
+    mixture.fit(angles)
+    floors = np.linalg.slogdet(mixture.covariances_)[1] / 2 - np.log(mixture.weights_)
     digits = []
     for digit in range(5):
-        alone = pool[:1024] * (np.arange(20) // 4 == digit)
+        alone = hands[:1024, state.ANGLES : state.FOREARM] * (np.arange(20) // 4 == digit)
         digits.append(kkz.order_articulations(alone, _DIGIT_ANGLES)[:, 4 * digit : 4 * digit + 4])
-    return {
-        "prior_mean": free.mean(0),
-        "prior_precision": np.linalg.inv(covariance).astype(np.float32),
-        "digit_angles": np.stack(digits),
+    tables = {
+        "prior_means": [np.r_[mean, rest.mean(0)] for mean in mixture.means_],
+        "prior_precisions": [block_diag(precision, np.diag(1 / rest.var(0))) for precision in mixture.precisions_],
+        "prior_floors": floors - floors.min(),
+        "digit_angles": digits,
     }
+    return {name: np.array(table, np.float32) for name, table in tables.items()}

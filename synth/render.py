@@ -104,5 +104,4 @@ def _draw(
             t = min(t, ONE) if t > 0 else ZERO
             chord = c + t * (b + b - a * t)
             depth = (start + t * climb - np.sqrt(max(chord, ZERO))) * rz
-            hit = (chord > 0) & (depth > f32(NEAR)) & (depth < canvas[v, u])
-            canvas[v, u] = depth if hit else canvas[v, u]
+            canvas[v, u] = min(canvas[v, u], depth if (chord > 0) & (depth > f32(NEAR)) else f32(np.inf))

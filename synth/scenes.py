@@ -47,7 +47,7 @@ def stills(
         frame = _surroundings(hand, camera, shape, rng)
         if with_hands:
             frame = clutter.in_front((renderer or CapsuleRenderer()).render(hand, camera, shape), frame)
-        out[:] = _measured(frame, rng)
+        out[:] = _measured(_warped(frame, camera.fx / float(state.centres_of(hand)[0, 2]), rng), rng)
     return Scenes(depth, hands, camera)
 
 
@@ -97,10 +97,26 @@ def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Gene
         desk = height / np.maximum(rays @ normal, 1e-3)
         near = np.linalg.norm(rays * desk[..., None] - centre, axis=-1) < rng.uniform(400, 900)
         frame = clutter.in_front(frame, np.where(near & (desk > 0), desk, 0))
+    if rng.random() < 0.4:
+        frame = clutter.in_front(frame, clutter.tatters(1, camera, shape, centre[2] + rng.uniform(500, 1800), rng))
     if rng.random() < 0.6:
         frame = clutter.in_front(frame, np.full(shape, rng.uniform(1200, 3500)))
     speckle = (rng.random(shape) < 0.03 * rng.random() ** 3) & (frame == 0)
     return np.where(speckle, rng.uniform(200, 2000, shape), frame)
+
+
+def _warped(frame: Array, per_mm: float, rng: Generator) -> Array:
+    """No real hand has exactly our model's shape, so push the picture about by up to 4 mm and dent it by up to 6."""
+    v, u = np.ogrid[: frame.shape[1], : frame.shape[2]]
+
+    def field(size: float) -> Array:
+        waves = (np.sin(at / per_mm * rng.uniform(0.05, 0.16) + rng.uniform(0, 7)) for at in (v, u))
+        return size * np.multiply(*waves)
+
+    amount = rng.random()
+    rows, columns = (np.rint(at + field(4 * amount * per_mm)).clip(0, at.size - 1).astype(int) for at in (v, u))
+    frame = frame[:, rows, columns]
+    return np.where(frame > 0, frame + field(6 * amount), 0)
 
 
 def _measured(frame: Array, rng: Generator) -> Array:

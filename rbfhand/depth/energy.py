@@ -10,15 +10,18 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH
-from rbfhand.hand.anatomy import CAPSULES, NODES, PROBES
+from rbfhand.hand.anatomy import CAPSULES, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
 from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
 
 MOST_FITTED = 256  # points
-PROBE_WEIGHT = 0.02
-_SOFT, _CAP = 2.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
+import os
+P = lambda k, d: type(d)(os.environ.get(k, d))
+PROBE_WEIGHT = P("PW", 0.03)
+RIM = P("RIM", 0.85)
+_SOFT, _CAP = P("SOFT", 3.0), P("CAP", 50.0)  # the loss is square below the first and levels off towards the second [mm]
 X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
 
@@ -78,10 +81,10 @@ def match(nodes: Array, capsule: int, eye: tuple[float, float, float], local: Ar
         height = length - radius - t * taper
         # Signed, so that a point inside one capsule is not content with the surface of another.
         gap = height * abs(height) + behind * behind if height > 0 or behind == 0 else height * height + behind * behind
-        closer = gap < gaps[i]
-        gaps[i] = gap if closer else gaps[i]
-        shares[i] = t if closer else shares[i]
-        nearest[i] = f32(capsule) if closer else nearest[i]
+        closer = np.copysign(HALF, gaps[i] - gap) + HALF  # blends, as a choice would compile to slow masked stores
+        gaps[i] = min(gap, gaps[i])
+        shares[i] += closer * (t - shares[i])
+        nearest[i] += closer * (f32(capsule) - nearest[i])
 
 
 @helper
@@ -109,10 +112,10 @@ def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, flo
     edge = evidence.maps[0]
     top, bottom = edge[row, column + 1] - edge[row, column], edge[row + 1, column + 1] - edge[row + 1, column]
     down = edge[row + 1, column] + u * bottom - edge[row, column] - u * top
-    outside = (edge[row, column] + u * top + v * down) * pixel + f32(0.75) * radius - ONE
+    outside = (edge[row, column] + u * top + v * down) * pixel + f32(RIM) * radius - ONE
     ahead = evidence.maps[2, row + (v > HALF), column + (u > HALF)] - z + HALF * radius
     if outside > 0 and (outside > radius or outside > ahead):
-        return outside, top + v * (bottom - top), down, ZERO, f32(0.75)
+        return outside, top + v * (bottom - top), down, ZERO, f32(RIM)
     return max(min(ahead, f32(40)), ZERO), ZERO, ZERO, -ONE, HALF
 
 
@@ -157,9 +160,9 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
             total += cost
             if derive:
                 direction = turn_to_hand(state, x, y, z)
-                a, b = PROBES[i, 0], PROBES[i, 1]
+                a, b, t = PROBES[i, 0], PROBES[i, 1], PROBE_SHARES[i]
                 add_residual(
-                    normal, state, nodes, slopes, a, b, HALF, direction, by_radius, depth, weight * f32(PROBE_WEIGHT)
+                    normal, state, nodes, slopes, a, b, t, direction, by_radius, depth, weight * f32(PROBE_WEIGHT)
                 )
     work.parts[FREE_SPACE] = total * f32(PROBE_WEIGHT)
     return work.parts[POINTS] + work.parts[FREE_SPACE] + work.parts[PLAUSIBILITY]

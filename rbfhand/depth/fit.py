@@ -1,22 +1,67 @@
 """The model fit: damped Gauss-Newton on `energy`, and fresh starts for single digits."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.energy import GAP, PROBE_WEIGHT, SPARE, Evidence, Work, X, Y, Z, evaluate, localise, loss, match, trespass
 from rbfhand.hand.anatomy import CAPSULES, FIRST_PAD
-from rbfhand.hand.kinematics import articulate
+from rbfhand.hand.kinematics import articulate, nodes_of
+from rbfhand.depth.view import DepthView
+from rbfhand.sensor import Wanted
 from rbfhand.hand.solver import Prior, descend, place_probes
-from rbfhand.hand.state import ANGLES, FINGERS, STATE, scale_of
+from rbfhand.hand.state import ANGLES, FINGERS, STATE, neutral, scale_of
 from rbfhand.jit import ONE, ZERO, f32, kernel
 
 _DAMPING = 0.004
 _SETTLED = 0.002  # a step that gains less than this share of the cost is the last
+import os
+P = lambda k, d: type(d)(os.environ.get(k, d))
+_PRIOR_WEIGHT = P("LAM", 0.035)
+_WORTH_TRYING = P("G", 0.2)  # a digit's fresh start is polished if it costs at most this much more than the digit does now [mm]
+_DAMPING = P("DAMP", 0.004)
+
+
+class Fitter:
+    """Fits hands to views, with one bank's prior."""
+
+    def __init__(self, tables: Mapping[str, Array]) -> None:
+        self.work = Work.new()
+        self._tables = tables
+        self._digit_angles = tables["digit_angles"]
+        hands = neutral(self._digit_angles.shape[1])
+        hands[:, ANGLES : ANGLES + 20] = np.concatenate(self._digit_angles, axis=1)
+        nodes = nodes_of(hands)[..., :3]
+        self._reaches = [
+            np.ascontiguousarray(nodes[:, [4 * digit + 2, 4 * digit + 3, FIRST_PAD + digit]] - nodes[:, [4 * digit + 1]])
+            for digit in range(5)
+        ]
+
+    def prior(self, wanted: Wanted, cost: float = 1.0) -> Prior:
+        """The prior for a frame on which a good fit costs about so much: the worse the data, the more it counts."""
+        prior = Prior.weighted(self._tables, _PRIOR_WEIGHT * min(max(cost, 0.4), 2.5))
+        return prior if wanted.shape is None else prior.with_shape(wanted.shape, wanted.certainty)
+
+    def polish(self, view: DepthView, states: Array, prior: Prior, points: int, steps: int) -> Array:
+        """Improve states (N, STATE) in place, on so many points, and return their costs. 0 steps only scores them."""
+        costs = np.full(len(states), np.inf, np.float32)
+        _polish(states, view.evidence, points, prior, steps, self.work, costs)
+        return costs
+
+    def retry_digits(self, view: DepthView, state: Array, prior: Prior, points: int) -> None:
+        """Start each digit afresh in turn, and keep what lowers the cost."""
+        cost = self.polish(view, state[None], prior, points, 2)
+        for digit, (angles, reaches) in enumerate(zip(self._digit_angles, self._reaches, strict=True)):
+            trial = state.copy()
+            if _propose_digit(trial, digit, angles, reaches, view.evidence, points, self.work) < _WORTH_TRYING:
+                trial_cost = self.polish(view, trial[None], prior, points, 3)
+                if trial_cost < cost:
+                    state[:], cost = trial, trial_cost
 
 
 @kernel
-def polish(states: Array, evidence: Evidence, count: int, prior: Prior, steps: int, work: Work, costs: Array) -> None:
-    """Improve each state in place by up to `steps` steps; `costs` (N, 3) gets the parts of what is left."""
+def _polish(states: Array, evidence: Evidence, count: int, prior: Prior, steps: int, work: Work, costs: Array) -> None:
     trial = work.state
     for n in range(len(states)):
         for i in range(STATE):
@@ -26,11 +71,9 @@ def polish(states: Array, evidence: Evidence, count: int, prior: Prior, steps: i
             cost = evaluate(trial, evidence, count, prior, work, step < steps)
             gain = best - cost
             if gain > 0:
-                best = cost
+                best = costs[n] = cost
                 for i in range(STATE):
                     states[n, i] = trial[i]
-                for part in range(3):
-                    costs[n, part] = work.parts[part]
             if step == steps or abs(gain) < f32(_SETTLED) * cost:
                 break
             damping *= f32(0.6) if gain > 0 else f32(4)
@@ -38,7 +81,7 @@ def polish(states: Array, evidence: Evidence, count: int, prior: Prior, steps: i
 
 
 @kernel
-def propose_digit(
+def _propose_digit(
     state: Array, digit: int, angles: Array, reaches: Array, evidence: Evidence, count: int, work: Work
 ) -> float:
     """Give one digit whichever of some other `angles` (K, 4) best explains what the rest of the hand leaves over.

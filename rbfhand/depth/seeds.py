@@ -5,7 +5,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
 from rbfhand.depth.resample import resample
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined, kernel
+from rbfhand.jit import HALF, ONE, ZERO, argmax, f32, helper, inlined, kernel
 
 MOST_SEEDS = 10
 _FOCAL, _WIDEST = 80.0, 256  # of the overview [pixels]
@@ -35,19 +35,22 @@ def _probe(overview: Array, v: float, u: float) -> float:
 
 @helper
 def _clearance(overview: Array, v: float, u: float, z: float, radius: float) -> float:
-    """From 0 to 1: how well a pixel stands in front of a ring around it. A plane at any tilt scores 0."""
-    total = ZERO
+    """How well a pixel stands in front of a ring around it. A plane at any tilt scores 0, the end of a limb most."""
+    total, ends = ZERO, 0
     for pair in range(len(_PAIRS)):
         du, dv = _PAIRS[pair, 0] * radius, _PAIRS[pair, 1] * radius
         a, b = _probe(overview, v + dv, u + du), _probe(overview, v - dv, u - du)
+        a = a if a != 0 else _probe(overview, v + dv + ONE, u + du)  # one lost reading is not a gap
+        b = b if b != 0 else _probe(overview, v - dv + ONE, u - du)
         gap_a, gap_b = a - z if a > 0 else f32(1e4), b - z if b > 0 else f32(1e4)
         least = min(gap_a, gap_b)
         raised = max(gap_a, gap_b) < 300 and (a + a) * b / (a + b) - z > 14
         score = ONE if least > 150 or raised else f32(0.7) if least > 30 else ZERO
-        total += score * (f32(0.6) if min(a, b) < 0 else ONE)
+        total += score if min(a, b) >= 0 else HALF if least > 150 else ZERO
+        ends += (a >= 0) * (gap_a > 100) + (b >= 0) * (gap_b > 100)
         if total < f32(pair - 2) * HALF:
             return ZERO
-    return total / f32(len(_PAIRS))
+    return (total + f32(0.7) * f32(ends)) / f32(len(_PAIRS)) if total > 2.4 else ZERO
 
 
 @kernel
@@ -55,12 +58,12 @@ def _find(overview: Array, focal: float, farthest: float, spots: Array, seeds: A
     height, width = overview.shape
     count = 0
     for row in range(height):
-        for column in range(row % 2, width, 2):
+        for column in range(row % 3, width, 3):
             z, v, u = overview[row, column], f32(row), f32(column)
             if not 0 < z < farthest:
                 continue
             score = _clearance(overview, v, u, z, f32(_RING) * focal / z)
-            if score < 0.3:
+            if score == 0:
                 continue
             solid, radius = 0, max(f32(_CORE) * focal / z, ONE)
             for pair in range(4):
@@ -71,17 +74,15 @@ def _find(overview: Array, focal: float, farthest: float, spots: Array, seeds: A
                 spots[0, count] = (u - f32(width - 1) * HALF) * z / focal
                 spots[1, count] = (v - f32(height - 1) * HALF) * z / focal
                 spots[2, count] = z
-                spots[3, count] = score + f32(0.03) * f32(solid) + ONE / (ONE + z * f32(1e-3))
+                spots[3, count] = score + f32(0.03) * f32(solid) + f32(2) / (ONE + z * f32(1e-3))
                 count += 1
     for seed in range(len(seeds)):
-        best = 0
-        for i in range(count):
-            best = i if spots[3, i] > spots[3, best] else best
+        best = argmax(spots[3], count)
         if count == 0 or spots[3, best] <= 0:
             return seed
         x, y, z = spots[0, best], spots[1, best], spots[2, best]
         seeds[seed, 0], seeds[seed, 1], seeds[seed, 2] = x, y, z
         for i in range(count):
-            if (spots[0, i] - x) ** 2 + (spots[1, i] - y) ** 2 + (spots[2, i] - z) ** 2 < f32(_APART**2):
-                spots[3, i] = 0
+            squared = (spots[0, i] - x) ** 2 + (spots[1, i] - y) ** 2 + (spots[2, i] - z) ** 2
+            spots[3, i] = min(spots[3, i], squared - f32(_APART**2))
     return len(seeds)

@@ -86,11 +86,16 @@ def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
     1: room to work in.
     2: the nearest depth measured around each pixel [mm], or 0 where there is none.
     """
-    far = f32(PATCH)
+    far, empty, unread = f32(PATCH), 0, 0
+    for v in range(PATCH):
+        for u in range(PATCH):
+            empty += (kept[v, u] <= 0) & (patch[v, u] > 0)
+            unread += patch[v, u] == 0
+    blind = ZERO if empty > 3 * unread else -HALF  # if the background reads well, no reading does not mean nothing there
     for v in range(PATCH):
         for u in range(PATCH):
             z = patch[v, u]
-            maps[1, v, u] = ONE if (kept[v, u] > 0) | (z < 0) | (z > 0) & (z < distance) else ZERO
+            maps[1, v, u] = ONE if (kept[v, u] > 0) | (z <= blind) | (z > 0) & (z < distance) else ZERO
             maps[0, v, u] = maps[2, v, u] = ZERO
     for v in range(1, PATCH - 1):
         for u in range(1, PATCH - 1):

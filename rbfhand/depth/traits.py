@@ -15,8 +15,8 @@ _RIM = 135.0  # points this far from the middle of the view are on their way out
 # deeper both must be for the point to be on a ridge, or nearer for it to be in a groove [mm].
 _SPANS = np.array([(3, 2, 10), (6, 4, 20), (10, 7, 30), (16, 11, 40), (3, 2, -5), (7, 5, -8)], np.int64)
 _AREA, _EDGE, _RELIEF = 0, _SHELLS, 2 * _SHELLS
-TRAITS = _RELIEF + len(_SPANS) + 8
-_LEAVING, _CUT, _LONG, _WIDE, _DEEP, _OFF_CENTRE, _EDGE_LEAN, _EXIT_LEAN = range(TRAITS - 8, TRAITS)
+TRAITS = _RELIEF + len(_SPANS) + 9
+_LEAVING, _CUT, _ROUGH, _LONG, _WIDE, _DEEP, _OFF_CENTRE, _EDGE_LEAN, _EXIT_LEAN = range(TRAITS - 9, TRAITS)
 
 
 @inlined
@@ -46,6 +46,7 @@ def measure(patch: Array, points: Array, count: int, focal: float, distance: flo
             drop = max(drop, _behind(patch, v + dv, u + du, depth))
             cut |= patch[v + dv, u + du] < 0
         out[_CUT] += cut
+        out[_ROUGH] += min(abs(_behind(patch, v, u - 1, depth) + _behind(patch, v, u + 1, depth)), f32(8)) / n
         if drop > 14:
             out[_EDGE + shell] += 1
             ex, ey, ez = ex + x, ey + y, ez + z

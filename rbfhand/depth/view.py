@@ -12,6 +12,7 @@ from rbfhand.depth.resample import resample
 from rbfhand.jit import f32
 from rbfhand.rotations import axes_towards
 
+_FEWEST_POINTS = 30
 # Fractions of which every prefix is spread evenly over [0, 1).
 _SPREAD = np.arange(MOST_FITTED) * 0.6180339887 % 1
 
@@ -25,14 +26,15 @@ class DepthView:
 
     def __init__(self, frame: Array, unit: float, camera: Camera, centre: Array, scale: float = 1.0) -> None:
         self.axes, distance = axes_towards(centre)
-        self.distance = f32(distance)
-        self.focal = f32(distance / (cloud.PIXEL * scale))
+        self.camera, self.distance = camera, f32(distance)
+        self.focal = f32(distance / (cloud.PIXEL * max(scale, 0.95)))
         self.patch = resample(frame, unit, camera, self.axes, self.focal, (cloud.PATCH, cloud.PATCH))
         self.kept = np.empty_like(self.patch)
         self._points = np.empty((3, cloud.MOST_POINTS), np.float32)
         queue = np.empty(self.patch.size + 1, np.int32)
         segment.isolate(self.patch, self.focal, self.distance, self._points, queue, self.kept)
         self.count = cloud.gather(self.kept, self.focal, self._points)
+        self.is_empty = self.count < _FEWEST_POINTS
 
     @property
     def points(self) -> Array:
@@ -44,11 +46,12 @@ class DepthView:
         out = np.empty((len(states), voxels.CELLS + wide * traits.TRAITS), np.float32)
         voxels.splat(self._points, self.count, self.focal, states, voxels.WIDE if wide else voxels.CLOSE, out)
         if wide:
-            out[:, voxels.CELLS :] = self._traits
+            out[:, voxels.CELLS :] = self.traits
         return out
 
     @cached_property
-    def _traits(self) -> Array:
+    def traits(self) -> Array:
+        """See `rbfhand.depth.traits`."""
         out = np.zeros(traits.TRAITS, np.float32)
         traits.measure(self.patch, self._points, self.count, self.focal, self.distance, out)
         return out

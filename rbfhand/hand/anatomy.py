@@ -45,7 +45,7 @@ REST_AXES = _rest_axes(
 # Per digit, lowest and highest: spread, then flexion at the three joints from base to tip.
 ANGLE_LIMITS = np.radians(
     [
-        [[-40, 40], [-45, 55], [-20, 75], [-40, 85]],
+        [[-55, 40], [-50, 55], [-20, 75], [-40, 85]],
         [[-22, 35], [-30, 95], [-8, 112], [-10, 85]],
         [[-24, 22], [-30, 95], [-8, 112], [-10, 85]],
         [[-28, 15], [-30, 95], [-8, 112], [-10, 85]],
@@ -66,7 +66,8 @@ _PALM = {  # x, y, z, radius [mm]
     "ring_root": (-10, 18, 2, 17),
     "heel": (-21, 30, 8, 16.5),
     "thenar": (18, 29, 14, 18.5),
-    "web": (21, 62, 5, 12),
+    "web": (23, 68, 4, 13),
+    "web_root": (18, 44, 2, 16),
     "radius": (10.5, -4, 1, 19),
     "ulna": (-10.5, -4, 1, 19),
 }
@@ -96,6 +97,7 @@ CAPSULES = np.array(
         (_NODE["ulna"], _NODE["heel"]),
         (_NODE["radius"], _NODE["thenar"]),
         (_NODE["web"], 2),
+        (_NODE["web_root"], 2),
         (_NODE["radius"], ELBOW),
         (_NODE["ulna"], ELBOW),
     ],
@@ -108,8 +110,8 @@ NODE_CHAIN = np.array([0, *np.repeat(np.arange(5), 4), *range(6), *[0] * len(PAL
 
 CENTRE = np.array([0, 80, 15], np.float32)  # about the middle of a hand, open or closed [mm]
 
-# Probes are spheres along the digits, five each from base to tip, and then a few in the palm. Each is
-# the mean of two nodes. They stand in for the skin where whole capsules would cost too much.
+# Probes are spheres along the digits, five each from base to tip, and then a few in the palm and forearm.
+# Each lies between two nodes. They stand in for the skin where whole capsules would cost too much.
 PROBES = np.array(
     [
         *(
@@ -120,9 +122,11 @@ PROBES = np.array(
         *((_NODE[name],) * 2 for name in _PALM if name.endswith("knuckle") or name in ("heel", "radius", "ulna")),
         (_NODE["heel"], _NODE["little_knuckle"]),
         (_NODE["index_root"], _NODE["index_knuckle"]),
+        *CAPSULES[HAND_CAPSULES:],
     ],
     np.int64,
 )
+PROBE_SHARES = np.where(PROBES[:, 1] == ELBOW, 0.13, 0.5).astype(np.float32)  # of the way from the first node
 # The probes that can run into each other: the thumb's with any finger's, and those of neighbouring fingers.
 CONTACTS = np.array(
     [

@@ -4,12 +4,13 @@ The normal equations are a matrix (STEP + 1, STEP + 1), of which the lower trian
 row is the gradient.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.hand.anatomy import CONTACTS, ELBOW, NODE_CHAIN, PROBES, RADII
+from rbfhand.hand.anatomy import CONTACTS, ELBOW, NODE_CHAIN, PROBE_SHARES, PROBES, RADII
 from rbfhand.hand.kinematics import BY_FINGERS, BY_WIDTH
 from rbfhand.hand.state import ANGLES, GIRTH, LIMITS, SIZE, STATE, STEP, TO_STEP, scale_of, take_step
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
@@ -20,13 +21,30 @@ _SQUEEZE = 3.0  # how far flesh gives way [mm]
 _CONTACT_WEIGHT = 0.004
 # The damping of each entry of a step, and the entry itself, are in proportion to how far it moves the skin.
 _DAMPING = np.array([*[1] * 3, *[6400] * 3, *[60, 60, 30, 12] * 5, 100, 100, 20, 6400, 150, 400, 400], np.float32)
+_KNOWN_SHAPE = np.array([2000, 10, 500, 1000], np.float32)  # thickness also depends on the camera and the distance
 
 
 class Prior(NamedTuple):
-    """A Gaussian over a state's numbers from ANGLES on, with the size's logarithm in place of the size."""
+    """A mixture of K Gaussians over a state's numbers from ANGLES on, with the size's logarithm in place of the size.
 
-    mean: Array  # (FREE,)
-    precision: Array  # (FREE, FREE), in units of cost
+    The cost of a state is that of the Gaussian that suits it best.
+    """
+
+    means: Array  # (K, FREE)
+    precisions: Array  # (K, FREE, FREE)
+    floors: Array  # (K,) each Gaussian's cost at its mean
+
+    @classmethod
+    def weighted(cls, tables: Mapping[str, Array], weight: float) -> "Prior":
+        """A bank's prior, with `weight` units of cost for each unit of log likelihood."""
+        return cls(tables["prior_means"], tables["prior_precisions"] * f32(weight), tables["prior_floors"] * f32(weight))
+
+    def with_shape(self, shape: Array, certainty: float) -> "Prior":
+        """The same prior for a hand whose shape (4,) is known, from not at all (0) to exactly (1)."""
+        means, precisions = self.means.copy(), self.precisions.copy()
+        means[:, -4:] = np.log(shape[0]), *shape[1:]
+        precisions[:, -4:, -4:] += np.diag(_KNOWN_SHAPE * certainty)
+        return Prior(means, precisions, self.floors)
 
 
 @helper
@@ -93,7 +111,7 @@ def place_probes(nodes: Array, probes: Array) -> None:
     """Fill `probes` (len(PROBES), 4) with centres and radii."""
     for i in range(len(PROBES)):
         for column in range(4):
-            probes[i, column] = _mix(nodes, PROBES[i, 0], PROBES[i, 1], HALF, column)
+            probes[i, column] = _mix(nodes, PROBES[i, 0], PROBES[i, 1], PROBE_SHARES[i], column)
 
 
 @helper
@@ -123,23 +141,37 @@ def add_contacts(normal: Array, state: Array, nodes: Array, slopes: Array, probe
 
 
 @helper
+def _deviate(state: Array, prior: Prior, k: int, offsets: Array, pulls: Array) -> float:
+    """One Gaussian's cost; `pulls` gets its gradient."""
+    for i in range(FREE):
+        offsets[i] = state[ANGLES + i] - prior.means[k, i]
+    offsets[SIZE - ANGLES] = np.log(state[SIZE]) - prior.means[k, SIZE - ANGLES]
+    cost = prior.floors[k]
+    for i in range(FREE):
+        pull = ZERO
+        for j in range(prior.means.shape[1]):
+            pull += prior.precisions[k, i, j] * offsets[j]
+        pulls[i] = pull
+        cost += HALF * pull * offsets[i]
+    return cost
+
+
+@helper
 def start_with_prior(normal: Array, state: Array, prior: Prior) -> float:
     """Reset the normal equations to the prior's. Returns its cost."""
-    offsets = normal[STEP + 1]
     for i in range(STEP + 1):
         for j in range(STEP + 1):
             normal[i, j] = ZERO
+    offsets, pulls = normal[STEP + 1], normal[STEP][6:]
+    least, best = f32(np.inf), 0
+    for k in range(len(prior.floors)):
+        cost = _deviate(state, prior, k, offsets, pulls)
+        if cost < least:
+            least, best = cost, k
     for i in range(FREE):
-        offsets[i] = (np.log(state[SIZE]) if ANGLES + i == SIZE else state[ANGLES + i]) - prior.mean[i]
-    cost = ZERO
-    for i in range(FREE):
-        pull = ZERO
         for j in range(FREE):
-            normal[6 + i, 6 + j] = prior.precision[i, j]
-            pull += prior.precision[i, j] * offsets[j]
-        normal[STEP, 6 + i] = pull
-        cost += HALF * pull * offsets[i]
-    return cost
+            normal[6 + i, 6 + j] = prior.precisions[best, i, j]
+    return _deviate(state, prior, best, offsets, pulls)
 
 
 @helper

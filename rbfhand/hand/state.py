@@ -29,7 +29,7 @@ LIMITS = np.concatenate(
         [[-np.inf, np.inf]] * ANGLES,
         anatomy.ANGLE_LIMITS,
         [[-0.8, 0.8], [-1.4, 1.4], [0.6, 1.8]],
-        [[120, 250], [0.7, 1.4], [0.8, 1.2], [0.85, 1.15]],
+        [[120, 260], [0.7, 1.5], [0.8, 1.2], [0.85, 1.15]],
     ]
 ).astype(np.float32)
 MIRROR = np.array([-1, 1, 1], np.float32)
@@ -58,6 +58,13 @@ def place(states: Array, axes: Array, centres: Array) -> None:
     """Turn hands to `axes` (N, 3, 3) and put their middles at `centres` (N, 3) [mm], in place."""
     states[:, AXES:ANGLES] = axes.reshape(-1, 9)
     states[:, :AXES] += centres - centres_of(states)
+
+
+def turned(state: Array, rotation: Array) -> Array:
+    """A copy of one state, turned about the camera by a matrix (3, 3)."""
+    out = state.copy()
+    out[:AXES], out[AXES:ANGLES] = rotation @ state[:AXES], (rotation @ axes_of(state)).ravel()
+    return out
 
 
 @inlined

@@ -1,0 +1,42 @@
+"""What a sensor is asked, and what it answers. Everything above this line of the design is shared by all sensors."""
+
+from typing import NamedTuple, Protocol
+
+from rbfhand.arrays import Array
+from rbfhand.camera import Camera
+
+SIDES = {"auto": slice(0, 2), "right": slice(0, 1), "left": slice(1, 2)}
+
+
+class Frame(NamedTuple):
+    """One frame, checked and ready for the kernels."""
+
+    pixels: Array  # (H, W), contiguous, uint16 or float32
+    unit: float  # what a pixel value of 1 stands for [mm]
+    camera: Camera | None  # None if it has to be estimated
+
+
+class Wanted(NamedTuple):
+    """What is known about the hand in advance."""
+
+    sides: slice = SIDES["auto"]
+    shape: Array | None = None  # (4,), see hand.state
+    certainty: float = 1.0  # how far the shape can be trusted: 1 for a calibration
+
+
+class Finding(NamedTuple):
+    """A hand in a frame."""
+
+    state: Array  # (STATE,) in the camera frame
+    confidence: float
+    cost: float  # what is left between hand and frame, in the sensor's own measure
+    hidden: Array  # (21,) bool
+    camera: Camera
+
+
+class Sensor(Protocol):
+    def locate(self, frame: Frame, wanted: Wanted) -> Finding | None:
+        """Search a whole frame."""
+
+    def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> Finding | None:
+        """Search only near a hand found a moment ago."""
