@@ -11,7 +11,8 @@ from rbfhand.network import Network
 from rbfhand.rbfn import RBFNRegressor
 
 Samples = tuple[Array, Array]
-_WIDTHS, _RIDGES = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
+# Narrower Gaussians would suit simulated samples, but go silent on real ones, which lie farther from every centre.
+_WIDTHS, _RIDGES = (0.55, 0.7, 1.0, 1.4, 2.0, 2.8), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 def train(samples: Samples, settings: dict[str, Any]) -> Network:
@@ -36,7 +37,7 @@ def validate(splits: list[tuple[Samples, Samples]], importance: Array, n_centres
             )
         return errors[at]
 
-    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (3, 3)
+    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (2, 3)
     while (best := min((p for p in grid if abs(p[0] - at[0]) + abs(p[1] - at[1]) <= 1), key=error)) != at:
         at = best
     return settings(at)

@@ -14,21 +14,26 @@ from rbfhand.bank.default import open_bank
 from rbfhand.bank.store import Bank
 from rbfhand.depth import verdict
 from rbfhand.depth.sensor import DepthSensor
+from rbfhand.depth.traits import TRAITS
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.sensor import Frame, Wanted
 from rbfhand.synth import scenes
 
 _FIRST_SEED = 100  # the benchmarks and tests use lower ones
 _BATCH = 500
+# Weights to gather examples with, so that the result does not depend on the last: go by the initialiser alone.
+_OPEN_MINDED = np.zeros((3, verdict.FIT_CLUES + TRAITS + 2))
+_OPEN_MINDED[:, -2:] = (0, -10), (0, 10), (7, -5)
 
 
 def _attempts(bank: Bank, seed: int) -> list[Array]:
     """With the fit and without, a row for each search of a batch of scenes: is it the hand, is it right, its clues."""
     with_hands = seed % 2 == 0
-    frames = scenes.stills(_BATCH, seed, with_hands=with_hands)
+    frames = scenes.stills(_BATCH, seed, with_hands=with_hands, sizes=(135, 250))
     networks, tables = NetworkCache(bank), []
     for fit in (True, False):
         sensor, rows = DepthSensor(bank.tables, networks, fit), []
+        sensor.weights = _OPEN_MINDED
         for depth, truth in zip(frames.depth, joints_of(frames.states), strict=True):
             for attempt in sensor.attempts(Frame(depth, 1.0, frames.camera), frames.camera, Wanted()):
                 errors = joints_of(attempt.state) @ attempt.view.axes.T - truth
@@ -54,7 +59,9 @@ def main(bank: Path | None, batches: int) -> None:
     weights = {}
     for name, tables in zip(("fit", "no_fit"), zip(*found, strict=True), strict=True):
         rows = np.concatenate(tables)
-        weights[name] = [_weights(rows[:, 2:], rows[:, column]) for column in range(2)]
+        plain = rows[rows[:, 0] == rows[:, 1]]  # a hand that was found but not fitted teaches nothing about hands
+        promising = [0.0] * verdict.FIT_CLUES + _weights(rows[:, 2 + verdict.FIT_CLUES :], rows[:, 0])
+        weights[name] = [_weights(plain[:, 2:], plain[:, 0]), _weights(rows[:, 2:], rows[:, 1]), promising]
     verdict.WEIGHTS.write_text(json.dumps(weights) + "\n")
 
 

@@ -1,1 +1,54 @@
-"""3D hand pose from one depth frame."""
+"""3D hand pose from one depth frame, on a CPU, trained on synthetic data alone.
+
+Names are imported on first use, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rbfhand.api import Estimator, Options, estimate
+    from rbfhand.calibration import Calibration
+    from rbfhand.camera import Camera
+    from rbfhand.errors import InputError
+    from rbfhand.hand.anatomy import JOINT_NAMES
+    from rbfhand.hand.pose import forward_kinematics
+    from rbfhand.rbfn import RBFNRegressor
+    from rbfhand.results import Hand, Result, Results
+
+__version__ = "0.1.0"
+__all__ = [
+    "JOINT_NAMES",
+    "Calibration",
+    "Camera",
+    "Estimator",
+    "Hand",
+    "InputError",
+    "Options",
+    "RBFNRegressor",
+    "Result",
+    "Results",
+    "estimate",
+    "forward_kinematics",
+]
+_MODULES = {
+    "api": ("Estimator", "Options", "estimate"),
+    "calibration": ("Calibration",),
+    "camera": ("Camera",),
+    "errors": ("InputError",),
+    "hand.anatomy": ("JOINT_NAMES",),
+    "hand.pose": ("forward_kinematics",),
+    "rbfn": ("RBFNRegressor",),
+    "results": ("Hand", "Result", "Results"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"rbfhand.{module}"), name)
+    raise AttributeError(f"module 'rbfhand' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

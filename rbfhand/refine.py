@@ -3,6 +3,7 @@
 Nothing here knows the sensor. It sees a frame only through a `View`.
 """
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
@@ -13,8 +14,8 @@ from rbfhand.arrays import Array
 from rbfhand.basis import Basis
 from rbfhand.hand.anatomy import CENTRE
 from rbfhand.hand.distance import articulation_distances, landmarks_of
-from rbfhand.hand.state import ANGLES, AXES, FOREARM, SIZE, STATE, TO_STEP, scale_of, take_step, to_camera, turn_to_camera
-from rbfhand.jit import ZERO, argmax, helper, kernel
+from rbfhand.hand.state import ANGLES, AXES, FOREARM, SIZE, STATE, STEP, TO_STEP, axes_of, scale_of, take_step, to_camera, turn_to_camera
+from rbfhand.jit import ZERO, argmax, f32, helper, kernel
 from rbfhand.network import ARTICULATION, INITIALISER, ROTATION, Network
 from rbfhand.rotations import to_matrices
 
@@ -54,57 +55,65 @@ class Search:
         self._landmarks = landmarks_of(tables["articulations"])
         self._sights = np.ascontiguousarray(to_matrices(tables["rotations"])[:, 2].T)
 
-    def ask(self, view: View, sides: slice, every: int = 1) -> Opinion:
-        """Ask the initialiser about right (0) or left (1) hands or both, at every so many rolls."""
-        questions = _placed(_QUESTIONS[sides, ::every], (0, 0, view.distance), 1.0)
-        asked = questions.reshape(-1, STATE)
-        answers = self.networks.get(INITIALISER).predict(self._wide.project(view.features(asked, wide=True)))
-        present = float(answers[:, starts.PRESENT].sum())
-        trust = 1 / max(present, 0.4 * len(asked))  # all answers are scaled by how sure it is of a hand
-        centre = np.einsum("nij,nj->i", starts.QUESTIONS[sides, ::every].reshape(-1, 3, 3), answers[:, starts.OFFSET])
-        centre *= starts.OFFSET_UNIT * trust
-        centre[2] += view.distance
-        growth = float(np.exp(answers[:, starts.LOG_SCALE].sum() * trust))
-        scores = answers[:, : starts.VIEWS].reshape(*questions.shape[:2], -1)
-        return Opinion(present / len(asked), centre, growth, scores)
+    def ask(self, view: View, sides: slice) -> Opinion:
+        """Ask the initialiser at every roll, about right (0) or left (1) hands or both."""
+        return self._ask(view, (sides, slice(None)), self.networks.get(INITIALISER))
 
     def glance(self, view: View) -> Opinion:
-        """A quick opinion, good for all but its scores."""
-        return self.ask(view, slice(0, 1), starts.ROLLS // 2)
+        """A quick opinion, with no scores."""
+        whole = self.networks.get(INITIALISER)
+        brief = whole._replace(weights=whole.weights[: starts.SCORES], intercept=whole.intercept[: starts.SCORES])
+        return self._ask(view, (slice(0, 1), slice(0, None, starts.ROLLS // 2)), brief)
+
+    def _ask(self, view: View, which: tuple[slice, slice], network: Network) -> Opinion:
+        questions = _QUESTIONS[which].copy()
+        questions[..., 2] += view.distance
+        asked = questions.reshape(-1, STATE)
+        answers = network.predict(self._wide.project(view.features(asked, wide=True)))
+        totals = answers.sum(0).tolist()
+        trust = 1 / max(totals[starts.PRESENT], 0.4 * len(asked))  # all answers are scaled by how sure it is of a hand
+        centre = np.einsum("nij,nj->i", axes_of(asked), answers[:, starts.OFFSET]) * (starts.OFFSET_UNIT * trust)
+        centre[2] += view.distance
+        scores = answers[:, starts.SCORES :].reshape(*questions.shape[:2], -1)
+        return Opinion(totals[starts.PRESENT] / len(asked), centre, math.exp(totals[starts.LOG_SCALE] * trust), scores)
 
     def start(self, view: View, scores: Array, scale: float, sides: slice, count: int) -> tuple[Array, Array]:
         """The best `count` distinct starts (count, STATE) by the scores of all rolls, and their scores."""
         candidates, scores = _STARTS[sides].reshape(-1, STATE), scores.ravel()
         chosen = np.empty(count, np.int64)
         chosen = chosen[: _pick_distinct(candidates, np.argsort(-scores), chosen)]
-        return _placed(candidates[chosen], (0, 0, view.distance), scale), scores[chosen]
+        states = candidates[chosen]
+        states[:, [0, 1, 2, SIZE]] *= scale
+        states[:, 2] += view.distance
+        return states, scores[chosen]
 
-    def by_rotation(self, view: View, states: Array) -> None:
+    def by_rotation(self, view: View, states: Array, committee: int = 1) -> None:
         """Turn each state to the nearest line of sight in the bank, and let that rotation's specialist correct it.
 
         The descriptor turns with the state, so the roll about the line of sight does not matter.
+        Specialists with nearly the same line of sight learned from different samples, so a `committee`
+        of them errs less than one.
         """
-        chosen = np.empty(len(states), np.int64)
+        chosen = np.empty((len(states), committee), np.int64)
         _snap(states, self._sights, np.empty(self._sights.shape[1], np.float32), np.zeros(STATE, np.float32), chosen)
         self._consult(view, states, ROTATION, chosen.tolist())
 
     def by_articulation(self, view: View, states: Array) -> None:
         """Let the specialist for the bank's nearest articulation correct each state."""
         queries = landmarks_of(states[:, ANGLES:FOREARM]).T
-        self._consult(view, states, ARTICULATION, [articulation_distances(self._landmarks, q).argmin() for q in queries])
+        self._consult(view, states, ARTICULATION, [[int(articulation_distances(self._landmarks, q).argmin())] for q in queries])
 
-    def _consult(self, view: View, states: Array, kind: str, indices: list[int]) -> None:
+    def _consult(self, view: View, states: Array, kind: str, committees: list[list[int]]) -> None:
         descriptors = self._close.project(view.features(states))
-        for i, index in enumerate(indices):
-            _obey(states[i], self.networks.get(kind, int(index)).predict(descriptors[i : i + 1])[0], kind == ROTATION)
-
-
-def _placed(states: Array, centre: tuple[float, float, float], scale: float) -> Array:
-    """Copies of states whose middles are at the origin, scaled and moved to `centre`."""
-    out = states.copy()
-    out[..., SIZE] *= scale
-    out[..., :AXES] = out[..., :AXES] * scale + centre
-    return out
+        answers = np.concatenate(
+            [
+                self.networks.get(kind, index).predict(descriptor)
+                for descriptor, committee in zip(descriptors[:, None], committees, strict=True)
+                for index in committee
+            ]
+        ).reshape(len(states), -1, STEP)
+        # An articulation's specialist has seen little but its own angles, so it gets only half a say in them.
+        _obey(states, answers.sum(1) / answers.shape[1], f32(1 if kind == ROTATION else 0.5))
 
 
 @kernel
@@ -139,17 +148,20 @@ def _snap(states: Array, sights: Array, cosines: Array, step: Array, chosen: Arr
         x, y, z = state[AXES + 6], state[AXES + 7], state[AXES + 8]
         for i in range(len(cosines)):
             cosines[i] = x * sights[0, i] + y * sights[1, i] + z * sights[2, i]
-        best = argmax(cosines, len(cosines))
+        for member in range(chosen.shape[1]):
+            chosen[n, member] = argmax(cosines, len(cosines))
+            cosines[chosen[n, member]] = -1
+        best = chosen[n, 0]
         a, b, c = sights[0, best], sights[1, best], sights[2, best]
         step[3], step[4], step[5] = b * z - c * y, c * x - a * z, a * y - b * x
         _turn_about_middle(state, step)
-        chosen[n] = best
 
 
 @kernel
-def _obey(state: Array, answer: Array, whole: bool) -> None:
+def _obey(states: Array, answers: Array, say: float) -> None:
     """A specialist answers with a step, except that angles and proportions are given outright."""
-    for i in range(ANGLES, STATE):
-        if i != SIZE:
-            answer[i - TO_STEP] = (answer[i - TO_STEP] - state[i]) * (1 if whole else 0.5)
-    take_step(state, answer)
+    for n in range(len(states)):
+        for i in range(ANGLES, STATE):
+            if i != SIZE:
+                answers[n, i - TO_STEP] = (answers[n, i - TO_STEP] - states[n, i]) * say
+        take_step(states[n], answers[n])

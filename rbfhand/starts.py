@@ -13,7 +13,8 @@ from rbfhand.hand import state
 from rbfhand.rotations import from_vectors
 
 VIEWS, ROLLS = 64, 12
-PRESENT, OFFSET, LOG_SCALE, OUTPUTS = VIEWS, slice(VIEWS + 1, VIEWS + 4), VIEWS + 4, VIEWS + 5
+PRESENT, OFFSET, LOG_SCALE, SCORES = 0, slice(1, 4), 4, 5  # where each answer starts
+OUTPUTS = SCORES + VIEWS
 OFFSET_UNIT = 100.0  # [mm]
 
 

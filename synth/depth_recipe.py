@@ -20,11 +20,12 @@ from rbfhand.synth.render import Renderer, render_capsules
 import os
 P = lambda k, d: type(d)(os.environ.get(k, d))
 
-_DISTANCE = 500.0  # [mm]
-_CELL_CAMERA = Camera.centred((cloud.PATCH, cloud.PATCH), _DISTANCE / cloud.PIXEL)
+DISTANCE = 500.0  # [mm]
+PATCH_CAMERA = Camera.centred((cloud.PATCH, cloud.PATCH), DISTANCE / cloud.PIXEL)
 _SCENE = (104, 104)
-_SCENE_CAMERA = Camera.centred(_SCENE, _DISTANCE / cloud.PIXEL)
+_SCENE_CAMERA = Camera.centred(_SCENE, DISTANCE / cloud.PIXEL)
 _SCENES = 128  # in one batch
+_CENTRE_BATCHES = 26
 
 
 class DepthRecipe:
@@ -33,9 +34,9 @@ class DepthRecipe:
     sensor, method = "depth", "rbfn"
     size, outputs = P("DIM", 128), state.STEP
     start_size, start_outputs = P("SDIM", 96), starts.OUTPUTS
-    start_batches, start_centres = P("SB", 400), P("SC", 3072)
+    start_batches, start_centres = P("SB", 300), P("SC", 4096)
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
-    start_importance = np.ones(starts.OUTPUTS, np.float32)
+    start_importance = np.where(np.arange(starts.OUTPUTS) < starts.SCORES, 1, 2)
 
     def __init__(self, renderer: Renderer) -> None:
         self.renderer = renderer
@@ -54,6 +55,9 @@ class DepthRecipe:
 
     def starts(self, tables: Tables, batch: int, rng: Generator) -> Samples:
         features, targets = self._start_features(tables["pool"], rng)
+        if batch < _CENTRE_BATCHES:  # the first samples become centres, which upright hands need most
+            keep = (targets[:, starts.SCORES :].max(1) > 0.5) | (rng.random(len(targets)) < 0.3)
+            features, targets = features[keep], targets[keep]
         return quantise(Basis.named(tables, "wide").project(features), targets)
 
     def _draw(self, hands: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
@@ -69,11 +73,11 @@ class DepthRecipe:
         turn = rng.normal(0, 0.22, (n, 3)) * miss
         guesses = state.neutral(n)
         guesses[:, state.SIZE] = hands[:, state.SIZE] * np.exp(rng.normal(0, 0.08, n) * miss[:, 0])
-        state.place(guesses, axes, np.array([0, 0, _DISTANCE]))
-        state.place(hands, axes @ from_vectors(turn), (0, 0, _DISTANCE) + rng.normal(0, 11, (n, 3)) * miss)
-        patches = self._draw(hands, _CELL_CAMERA, (cloud.PATCH, cloud.PATCH), rng)
+        state.place(guesses, axes, np.array([0, 0, DISTANCE]))
+        state.place(hands, axes @ from_vectors(turn), (0, 0, DISTANCE) + rng.normal(0, 11, (n, 3)) * miss)
+        patches = self._draw(hands, PATCH_CAMERA, (cloud.PATCH, cloud.PATCH), rng)
         depth_noise.corrupt(patches, rng)
-        features, focal = np.empty((n, voxels.CELLS), np.float32), f32(_CELL_CAMERA.fx)
+        features, focal = np.empty((n, voxels.CELLS), np.float32), f32(PATCH_CAMERA.fx)
         points = np.empty((3, cloud.MOST_POINTS), np.float32)
         for patch, guess, out in zip(patches, guesses[:, None], features[:, None], strict=True):
             voxels.splat(points, cloud.gather(patch, focal, points), focal, guess, voxels.CLOSE, out)
@@ -89,22 +93,22 @@ class DepthRecipe:
         aims = np.zeros((n, 3))
         aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.55), rng.uniform(60, 340, n), 0)  # up the arm
         roll = rng.uniform(-np.pi, np.pi, n)
-        axes = starts.rolls(roll) @ starts.upright(clutter.directions((n,), rng))
-        centres = (0, 0, _DISTANCE) + np.einsum("nij,nj->ni", axes, aims)
+        axes = starts.rolls(roll) @ starts.upright(prior.sights(n, rng))
+        centres = (0, 0, DISTANCE) + np.einsum("nij,nj->ni", axes, aims)
         state.place(hands, axes, centres)
         arms = np.flatnonzero(aims[:, 1])  # bring a point of the bent forearm to the middle
         along = (aims[arms, 1:2] - 60) / 280 * (nodes_of(hands[arms])[:, ELBOW, :3] - hands[arms, :3])
-        hands[arms, :3] = (0, 0, _DISTANCE) - along
+        hands[arms, :3] = (0, 0, DISTANCE) - along
         centres = state.centres_of(hands)
         frames = self._draw(hands, _SCENE_CAMERA, _SCENE, rng)
         frames[kind == 2] = 0
         busy = np.flatnonzero((kind == 2) | (rng.random(n) < 0.15))
         things = clutter.things(len(busy), rng)
         aside = clutter.directions((len(busy),), rng) * 170 * (kind[busy, None] != 2)
-        things[..., :3] += ((0, 0, _DISTANCE) + np.c_[aside[:, :2], np.abs(aside[:, 2])] * (1, 1, 1.3))[:, None, None]
+        things[..., :3] += ((0, 0, DISTANCE) + np.c_[aside[:, :2], np.abs(aside[:, 2])] * (1, 1, 1.3))[:, None, None]
         frames[busy] = clutter.in_front(frames[busy], render_capsules(things, _SCENE_CAMERA, _SCENE))
         torn = np.flatnonzero((kind == 2) & (rng.random(n) < 0.45))
-        frames[torn] = clutter.tatters(len(torn), _SCENE_CAMERA, _SCENE, _DISTANCE, rng)
+        frames[torn] = clutter.tatters(len(torn), _SCENE_CAMERA, _SCENE, DISTANCE, rng)
         depth_noise.corrupt(frames, rng)
 
         turns = np.c_[rng.normal(roll, 0.3), rng.uniform(-np.pi, np.pi, (n, 2))]
@@ -129,7 +133,7 @@ class DepthRecipe:
         cosines = (np.einsum("nkij,vij->nkv", to_question @ axes[:, None], starts.UPRIGHT, optimize=True) - 1) / 2
         scores = np.exp((cosines - 1) / P("BUMP", 0.4) ** 2) * np.array([[1], [1], [0]])
         scale = np.broadcast_to(np.log(hands[:, state.SIZE, None, None] / SIZE), miss.shape)
-        targets = present * np.concatenate([scores, np.ones_like(miss), offsets / starts.OFFSET_UNIT, scale], axis=-1)
+        targets = present * np.concatenate([np.ones_like(miss), offsets / starts.OFFSET_UNIT, scale, scores], axis=-1)
         return features.reshape(3 * n, -1), targets.reshape(3 * n, -1)
 
 
@@ -138,7 +142,7 @@ def _surface_point(frame: Array, rng: Generator) -> Array:
     margin = (_SCENE[0] - 44) // 2
     rows, columns = np.nonzero(frame[margin:-margin, margin:-margin])
     if not len(rows):
-        return np.array([0, 0, _DISTANCE])
+        return np.array([0, 0, DISTANCE])
     i = rng.integers(len(rows))
     v, u = rows[i] + margin, columns[i] + margin
     return np.array([u - _SCENE_CAMERA.cx, v - _SCENE_CAMERA.cy, _SCENE_CAMERA.fx]) * frame[v, u] / _SCENE_CAMERA.fx

@@ -52,6 +52,13 @@ def hands(angles: Array, rng: Generator, sizes: tuple[float, float] = (140, 215)
     return np.clip(states, *state.LIMITS.T)
 
 
+def sights(count: int, rng: Generator) -> Array:
+    """Lines of sight (count, 3) in the hand's frame. Any is possible, but people often show a camera their palm."""
+    vectors = rng.normal(size=(count, 3))
+    vectors[:, 2] += rng.choice([0, -3, 3], count, p=[0.68, 0.22, 0.1])
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
 def _nodes(angles: Array) -> Array:
     states = state.neutral(angles.size // 20).reshape(*angles.shape[:-1], -1)
     states[..., state.ANGLES : state.FOREARM] = angles

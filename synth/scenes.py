@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from rbfhand import starts
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import ELBOW
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.rotations import from_vectors, to_matrices
+from rbfhand.rotations import from_vectors
 from rbfhand.synth import clutter, depth_noise, prior
 from rbfhand.synth.render import CapsuleRenderer, Renderer, render_capsules
 
@@ -32,19 +33,21 @@ def stills(
     shape: tuple[int, int] = SHAPE,
     renderer: Renderer | None = None,
     with_hands: bool = True,
+    sizes: tuple[float, float] = (140, 215),
 ) -> Scenes:
-    """Unrelated frames: either hand, 140–215 mm long, in any rotation, 30–80 cm away, in surroundings of its own."""
+    """Unrelated frames: either hand, of these `sizes` [mm], in any rotation, 30–100 cm away, in surroundings of its own."""
     rng = np.random.default_rng([seed, _STREAM])
-    hands = prior.hands(prior.articulations(count, rng), rng)
-    axes = to_matrices(rng.normal(size=(count, 4)))
+    hands = prior.hands(prior.articulations(count, rng), rng, sizes)
+    axes = starts.rolls(rng.uniform(-np.pi, np.pi, count)) @ starts.upright(prior.sights(count, rng))
     axes[axes[:, 2, 1] > 0.8] *= (1, -1, -1)  # nobody's elbow is inside the camera
     axes[rng.random(count) < 0.5] *= state.MIRROR
-    distance = rng.uniform(300, 800, (count, 1))
+    hands[rng.random(count) < 0.08, state.GIRTH] = 0
+    distance = 300 + 700 * rng.random((count, 1)) ** 1.5
     room = np.maximum(distance * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 130, 0)
     state.place(hands, axes, np.c_[rng.uniform(-0.8, 0.8, (count, 2)) * room, distance])
     depth = np.empty((count, *shape), np.uint16)
     for hand, out in zip(hands[:, None], depth, strict=True):
-        frame = _surroundings(hand, camera, shape, rng)
+        frame = _surroundings(hand, camera, shape, rng, with_hands)
         if with_hands:
             frame = clutter.in_front((renderer or CapsuleRenderer()).render(hand, camera, shape), frame)
         out[:] = _measured(_warped(frame, camera.fx / float(state.centres_of(hand)[0, 2]), rng), rng)
@@ -72,15 +75,15 @@ def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, i
     return Scenes(np.stack([_measured(frame, rng) for frame in frames]), hands, camera)
 
 
-def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
+def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Generator, keep_clear: bool) -> Array:
     """A frame (1, H, W) of what is around a hand and does not hide it: its owner, things, a desk, a wall."""
     nodes, centre = nodes_of(hand)[0], state.centres_of(hand)[0]
     things = clutter.things(3, rng)
-    away = clutter.directions((3,), rng) * rng.uniform(330, 700, (3, 1))
+    away = clutter.directions((3,), rng) * rng.uniform(330 * keep_clear, 700, (3, 1))
     things[..., :3] += (centre + np.c_[away[:, :2], np.abs(away[:, 2]) + 100])[:, None, None]
     things[rng.random(3) < 0.5] = 0
     body = np.zeros((4, 2, 4))
-    if rng.random() < 0.5 and nodes[ELBOW, 2] > centre[2] - 60:
+    if hand[0, state.GIRTH] and rng.random() < 0.5 and nodes[ELBOW, 2] > centre[2] - 60:
         shoulder = np.r_[nodes[ELBOW, :2] + rng.normal((0, -120), 90), nodes[:, 2].max() + rng.uniform(60, 250)]
         chest = shoulder + (rng.choice([-170, 170]), 60, 60)
         body[:] = [
@@ -98,7 +101,7 @@ def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Gene
         near = np.linalg.norm(rays * desk[..., None] - centre, axis=-1) < rng.uniform(400, 900)
         frame = clutter.in_front(frame, np.where(near & (desk > 0), desk, 0))
     if rng.random() < 0.4:
-        frame = clutter.in_front(frame, clutter.tatters(1, camera, shape, centre[2] + rng.uniform(500, 1800), rng))
+        frame = clutter.in_front(frame, clutter.tatters(1, camera, shape, centre[2] + rng.uniform(500 * keep_clear, 1500), rng))
     if rng.random() < 0.6:
         frame = clutter.in_front(frame, np.full(shape, rng.uniform(1200, 3500)))
     speckle = (rng.random(shape) < 0.03 * rng.random() ** 3) & (frame == 0)

@@ -1,48 +1,63 @@
 """The hand finder: seeds, ranked and re-centred by the initialiser."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
+from rbfhand.depth import verdict
 from rbfhand.depth.seeds import find_seeds
 from rbfhand.depth.view import DepthView
 from rbfhand.refine import Search
 from rbfhand.sensor import Frame
 
-# The initialiser's answers that earn a place a second look, a search if nothing better turns up, and one at once.
-_CONCEIVABLE, _POSSIBLE, _LIKELY = 0.12, 0.25, 0.75
+_CONCEIVABLE = 0.05  # the initialiser's answer at a seed that earns a second look
+# The log odds of a hand that earn a search: at once, after the likely places, and if there is no better place.
+_LIKELY, _POSSIBLE, _LAST_RESORT = 0.0, -3.5, -6.5
 _SAME_PLACE = 70.0  # [mm]
 
 
-def places(frame: Frame, camera: Camera, search: Search) -> Iterator[DepthView]:
-    """Views centred on what may be hands, the likeliest first. Each is found only when it is asked for."""
-    given: list[Array] = []
+class Place(NamedTuple):
+    centre: Array  # (3,) [mm]
+    odds: float  # log odds that it is a hand
+
+
+def far_odds(distance: float) -> float:
+    """What being so far away [mm] adds to a thing's log odds of being a hand: most of a room is far, most hands near."""
+    return -max(distance / 1000 - 1, 0)
+
+
+def places(frame: Frame, camera: Camera, search: Search, weights: Array) -> Iterator[Place]:
+    """What may be hands, likely ones first. They are found as they are asked for. `weights` are IS_PROMISING's."""
+    given: list[Place] = []
 
     def fresh(centre: Array) -> bool:
-        return all(np.square(centre - other).sum() > _SAME_PLACE**2 for other in given)
+        return all(np.square(centre - other.centre).sum() > _SAME_PLACE**2 for other in given)
 
-    def look(centre: Array) -> tuple[float, Array]:
+    def look(centre: Array) -> tuple[float, Place]:
         view = DepthView(frame.pixels, frame.unit, camera, centre)
         if view.is_empty:
-            return 0.0, centre
+            return 0.0, Place(centre, -np.inf)
         opinion = search.glance(view)
-        return opinion.present, view.axes @ opinion.centre
+        odds = weights @ verdict.first_clues(view, opinion.present) + far_odds(view.distance)
+        return opinion.present, Place(view.axes @ opinion.centre, odds)
 
-    def give(centre: Array) -> Iterator[DepthView]:
-        if fresh(centre):
-            given.append(centre)
-            yield DepthView(frame.pixels, frame.unit, camera, centre)
+    def give(place: Place) -> Iterator[Place]:
+        if fresh(place.centre):
+            given.append(place)
+            yield place
 
     later = []
     for seed in filter(fresh, find_seeds(frame.pixels, frame.unit, camera)):
-        present, centre = look(seed)
-        if present > _CONCEIVABLE and fresh(centre):
-            present, centre = look(centre)
-            if present > _LIKELY:
-                yield from give(centre)
-            elif present > _POSSIBLE:
-                later.append((present, centre))
-    for _, centre in sorted(later, key=lambda place: -place[0]):
-        yield from give(centre)
+        present, place = look(seed)
+        if present > _CONCEIVABLE and fresh(place.centre):
+            place = look(place.centre)[1]
+            if place.odds > _LIKELY:
+                yield from give(place)
+            else:
+                later.append(place)
+    for place in sorted(later, key=lambda place: -place.odds):
+        if place.odds > (_POSSIBLE if given else _LAST_RESORT):
+            yield from give(place)

@@ -1,6 +1,6 @@
 """What to believe about a fitted hand: whether it is one, whether its pose is right, and which joints are hidden.
 
-The first two are logistic regressions on simulated frames. `python -m rbfhand.bench.verdict` writes their weights.
+The first two come from logistic regressions on simulated frames. `python -m rbfhand.bench.verdict` writes their weights.
 """
 
 import json
@@ -18,19 +18,26 @@ from rbfhand.hand.state import scale_of
 from rbfhand.jit import ZERO, f32, kernel
 
 WEIGHTS = Path(__file__).with_name("verdict.json")
-_FIT_CLUES = 10
+IS_HAND, IS_RIGHT, IS_PROMISING = range(3)
+FIT_CLUES = 10
 
 
 def load(fit: bool) -> Array:
-    """Weights (2, clues) that give the log odds that there is a hand, and that its pose is within 40 mm."""
+    """Weights (3, clues) for the log odds IS_HAND, IS_RIGHT (within 40 mm) and, from the first clues alone, IS_PROMISING."""
     return np.array(json.loads(WEIGHTS.read_bytes())["fit" if fit else "no_fit"])
 
 
-def clues(view: DepthView, hand: Array, work: Work, present: float) -> Array:
-    """What the verdict goes by. `work` is as scoring `hand` on all of the view's evidence left it."""
-    out = np.empty(_FIT_CLUES + len(view.traits) + 2, np.float32)
+def first_clues(view: DepthView, present: float) -> Array:
+    """What is known of a place before it is searched: its traits and the initialiser's opinion. The rest is 0."""
+    out = np.zeros(FIT_CLUES + len(view.traits) + 2, np.float32)
+    out[FIT_CLUES:-2], out[-2:] = view.traits, (min(present, 1), 1)
+    return out
+
+
+def clues(view: DepthView, present: float, hand: Array, work: Work) -> Array:
+    """All that the verdict goes by. `work` is as scoring `hand` on all of the view's evidence left it."""
+    out = first_clues(view, present)
     _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out)
-    out[_FIT_CLUES:-2], out[-2:] = view.traits, (min(present, 1), 1)
     return out
 
 
@@ -46,7 +53,7 @@ def _measure(hand: Array, local: Array, parts: Array, area: float, out: Array) -
         on_digits += share * (capsule < 15 and capsule % 3 > 0)
     out[0], out[1], out[2] = np.log(parts[POINTS] + 0.1), np.sqrt(parts[FREE_SPACE]), np.log(parts[PLAUSIBILITY] + 0.05)
     out[3], out[4], out[5], out[6] = typical, np.sqrt(strays), on_hand, np.sqrt(on_digits)
-    out[7], out[8] = np.log(area * on_hand / scale_of(hand) ** 2 + 1e-3), abs(np.log(scale_of(hand)))
+    out[7], out[8] = np.log(area * on_hand / scale_of(hand) ** 2 + 1e-3), max(-np.log(scale_of(hand)), 0)
     out[9] = max(parts[POINTS] - 2, 0)
 
 

@@ -1,0 +1,58 @@
+"""`rbfhand evaluate`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rbfhand.cli.common import PATH, estimator_options
+from rbfhand.errors import InputError
+
+
+@click.command("evaluate")
+@click.argument("dataset", type=PATH)
+@click.option("--output", "-o", type=PATH, metavar="DIR", help="Save report.json and errors.png there.")
+@estimator_options
+def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any) -> None:
+    """Errors, curves and a report on labelled frames: an .npz with joints, or MSRA15 folders."""
+    import numpy as np
+    from tqdm import tqdm
+
+    from rbfhand import metrics
+    from rbfhand.api import Estimator
+    from rbfhand.io.cameras import parse_camera
+    from rbfhand.io.clips import Clip
+    from rbfhand.io.files import replacing
+    from rbfhand.io.labelled import read_labelled
+    from rbfhand.results import Results
+
+    labelled = read_labelled(dataset, None if options["intrinsics"] is None else parse_camera(options["intrinsics"]))
+    if (first := next(labelled, None)) is None:
+        raise InputError(f"{dataset} has no labelled frames")
+    truths = []
+
+    def clips() -> Iterator[Clip]:
+        for clip, truth in chain([first], labelled):
+            truths.append(truth)
+            yield clip
+
+    results = Results(tqdm(Estimator(**options).stream(clips(), jobs), unit=" frames", disable=None, leave=False))
+    report = metrics.report(results.joints, np.concatenate(truths))
+    if output:
+        from rbfhand.plots import plot_errors
+
+        with replacing(output / "report.json") as file:
+            file.write(json.dumps(report, indent=1).encode())
+        plot_errors(report, output / "errors.png")
+    if not sys.stdout.isatty():
+        click.echo(json.dumps(report))
+        return
+    click.echo(
+        "{frames} frames, a hand found in {found:.1%}, {lost:.1%} lost\n"
+        "MPJPE {mpjpe:.1f} mm (median {median:.1f}), wrist-relative {wrist_relative:.1f} mm\n"
+        "PCK at 10, 20, 30 and 40 mm: {pck10:.3f}, {pck20:.3f}, {pck30:.3f}, {pck40:.3f}".format(**report)
+    )

@@ -1,0 +1,33 @@
+"""The `rbfhand` command. Subcommands import the library only when they run, so that help is instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+import rbfhand
+from rbfhand.cli import calibrate, demo, estimate, evaluate, synth
+from rbfhand.cli.common import complain
+from rbfhand.errors import InputError
+
+
+@click.group(
+    commands=[module.command for module in (demo, synth, estimate, evaluate, calibrate)],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(rbfhand.__version__)
+def cli() -> None:
+    """3D hand pose from one depth frame, on a CPU."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is shared out above BLAS, whose idle threads spin
+    log = logging.getLogger("rbfhand")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        cli()
+    except InputError as error:
+        complain(error)
+        sys.exit(1)

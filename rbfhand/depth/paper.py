@@ -1,0 +1,86 @@
+"""The method of Nicodemou, Oikonomidis and Argyros (2019) as published: depth pixels in, one start, six epochs.
+
+The paper assumes that the hand's box is given. Here it comes from our own search, which also cuts off the forearm.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.depth import cloud, verdict
+from rbfhand.depth.sensor import Attempt, DepthSensor
+from rbfhand.hand import state
+from rbfhand.hand.distance import articulation_distances, landmarks_of
+from rbfhand.hand.pose import is_left
+from rbfhand.network import ARTICULATION, INITIALISER, ROTATION
+from rbfhand.refine import Networks
+from rbfhand.rotations import quaternion_distance, to_matrices, to_quaternions
+from rbfhand.sensor import Finding, Frame, Wanted
+
+SIDE, EPOCHS = 28, 6  # pixels along each side of the input, each two of a patch's
+# The networks give the wrist's offset from the box's centre, the rotation as a matrix (which, unlike
+# a quaternion, has one sign), and the angles.
+OFFSET, MATRIX, ANGLES, OUTPUTS = slice(0, 3), slice(3, 12), slice(12, 32), 32
+_FIXED_DEPTH, _DEPTH_STEP = 56, 2.0  # what the median depth becomes, and the millimetres in one unit
+_WRIST = -20.0  # where the forearm is cut off, along the hand [mm]
+
+
+def without_forearm(patch: Array, focal: float, hand: Array) -> Array:
+    """A copy of a patch (PATCH, PATCH) that is 0 behind the wrist of a state in the patch's frame."""
+    rays = (np.arange(cloud.PATCH, dtype=np.float32) - cloud.MIDDLE) / focal
+    x, y, z = along = state.axes_of(hand)[:, 1]
+    return np.where((patch > 0) & (patch * (x * rays + y * rays[:, None] + z) - along @ hand[:3] > _WRIST), patch, 0)
+
+
+def normalised(patch: Array, focal: float) -> tuple[Array, Array]:
+    """The networks' input (SIDE²,) for a patch that shows only a hand, and the centre of its box (3,) [mm]."""
+    rows, columns = np.nonzero(patch)
+    if not len(rows):
+        return np.zeros(SIDE * SIDE, np.float32), np.array([0, 0, focal * cloud.PIXEL])
+    depths = patch[rows, columns]
+    median = np.partition(depths, len(depths) // 2)[len(depths) // 2]
+    v, u = (rows[0] + rows[-1]) // 2, (columns.min() + columns.max()) // 2
+    rows, columns = (rows - v + SIDE) // 2, (columns - u + SIDE) // 2
+    inside = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) < SIDE)
+    values = np.clip(_FIXED_DEPTH + (depths - median) / _DEPTH_STEP, 1, 127)
+    image = np.bincount((rows * SIDE + columns)[inside], values[inside], SIDE * SIDE) / 4
+    return image.astype(np.float32), np.array([u - cloud.MIDDLE, v - cloud.MIDDLE, focal]) * median / focal
+
+
+class PaperSensor(DepthSensor):
+    """Finds the box with one bank, and the pose in it with another. Every frame is on its own."""
+
+    def __init__(
+        self, tables: Mapping[str, Array], networks: Networks, paper_tables: Mapping[str, Array], paper_networks: Networks
+    ) -> None:
+        super().__init__(tables, networks)
+        self._networks, self._rotations = paper_networks, paper_tables["rotations"]
+        self._landmarks = landmarks_of(paper_tables["articulations"])
+        self._unfitted_verdict = verdict.load(fit=False)
+
+    def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> None:
+        return None
+
+    def iterate(self, image: Array) -> Array:
+        """Algorithm 1, up to its last line: the outputs (OUTPUTS,) of the last rotation specialist."""
+        pose = self._networks.get(INITIALISER).predict(image[None])[0]
+        for _ in range(EPOCHS):
+            distances = articulation_distances(self._landmarks, landmarks_of(pose[None, ANGLES])[:, 0])
+            pose = self._networks.get(ARTICULATION, int(distances.argmin())).predict(image[None])[0]
+            distances = quaternion_distance(self._rotations, to_quaternions(pose[MATRIX].reshape(3, 3)))
+            pose = self._networks.get(ROTATION, int(distances.argmin())).predict(image[None])[0]
+        return pose
+
+    def _conclude(self, attempt: Attempt) -> tuple[Attempt, float]:
+        view, left = attempt.view, is_left(attempt.state)
+        patch = without_forearm(view.kept, view.focal, attempt.state)
+        image, centre = normalised(patch[:, ::-1] if left else patch, view.focal)
+        pose, hand = self.iterate(image), state.neutral(1)[0]
+        scale = view.distance / view.focal / cloud.PIXEL  # the patch is scaled to the hand
+        hand[: state.AXES], hand[state.SIZE] = centre + pose[OFFSET] * scale, hand[state.SIZE] * scale
+        state.axes_of(hand)[:] = to_matrices(to_quaternions(pose[MATRIX].reshape(3, 3)))
+        hand[state.ANGLES : state.FOREARM] = pose[ANGLES]
+        hand = np.clip(hand, *state.LIMITS.T)
+        judged = self._judge(view, state.turned(hand, np.diag(state.MIRROR)) if left else hand, attempt.clues[-2])
+        return judged, self._unfitted_verdict[verdict.IS_RIGHT] @ judged.clues

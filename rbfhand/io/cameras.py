@@ -1,0 +1,97 @@
+"""Cameras as users give them: four numbers, or a JSON file from Open3D, RealSense or by hand."""
+
+import logging
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rbfhand.camera import Camera
+from rbfhand.errors import InputError
+from rbfhand.io.files import naming, read_json
+
+_MOST_NEIGHBOURS = 64  # JSON files in a folder that are opened in search of a camera
+_USUAL_NAMES = ("camera.json", "intrinsics.json", "camera_intrinsic.json")
+
+log = logging.getLogger("rbfhand")
+
+
+class CameraSpec(NamedTuple):
+    """A camera, and the frames it is for if its file says."""
+
+    camera: Camera
+    shape: tuple[int, int] | None = None
+    path: Path | None = None
+
+    def for_frames(self, shape: tuple[int, ...]) -> Camera:
+        if self.shape not in (None, shape):
+            assert self.shape
+            raise InputError(f"{self.path} is for {self.shape[1]}×{self.shape[0]} frames, not {shape[1]}×{shape[0]}")
+        return self.camera
+
+
+def parse_camera(given: Any) -> CameraSpec:
+    """From a `Camera`, (fx, fy, cx, cy), a 3×3 matrix, the text "fx,fy,cx,cy", or a file's path."""
+    if isinstance(given, Camera):
+        return CameraSpec(given)
+    if isinstance(given, Path) or (isinstance(given, str) and ("," not in given or Path(given).is_file())):
+        return _read_camera(Path(given))
+    try:
+        values = np.array(given.split(",") if isinstance(given, str) else given, float)
+    except (ValueError, TypeError):
+        values = np.empty(0)
+    if values.size == 9:  # a matrix by rows or by columns: the centre is on one side of the diagonal, zeros on the other
+        k = values.reshape(3, 3)
+        values = np.array([k[0, 0], k[1, 1], k[0, 2] + k[2, 0], k[1, 2] + k[2, 1]])
+    if values.size != 4:
+        raise InputError(f"intrinsics are four numbers, fx,fy,cx,cy, not {' '.join(str(given).split())[:60]}")
+    fx, fy, cx, cy = values.ravel().tolist()
+    return CameraSpec(Camera(fx, fy, cx, cy))
+
+
+def _read_camera(path: Path) -> CameraSpec:
+    content = read_json(path)
+    with naming(path):
+        if isinstance(content, dict):
+            content = content.get("intrinsic", content)  # Open3D's camera parameters wrap the intrinsics
+        try:
+            size = (int(content["height"]), int(content["width"])) if "width" in content else None
+            if "fx" in content:
+                content = [content[key] for key in ("fx", "fy", *(("ppx", "ppy") if "ppx" in content else ("cx", "cy")))]
+            else:
+                content = list(content["intrinsic_matrix"])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise InputError("a camera file needs intrinsic_matrix, or fx, fy and either ppx, ppy or cx, cy") from None
+        return CameraSpec(parse_camera(content).camera, size, path)
+
+
+def camera_beside(path: Path, shape: tuple[int, ...]) -> Camera | None:
+    """The camera in a file of the frame's own name, else the one that its folder holds for frames of this size."""
+    own = path.with_suffix(".json")
+    with suppress(InputError):
+        if own.is_file() and (spec := _read_camera(own)).shape in (None, shape):
+            return spec.camera
+    return _folder_camera(path.parent.resolve(), shape, path.parent.stat().st_mtime_ns)
+
+
+@lru_cache(16)
+def _folder_camera(folder: Path, shape: tuple[int, ...], _changed: int) -> Camera | None:
+    for name in _USUAL_NAMES:
+        if (folder / name).is_file():
+            log.info("Using the camera in %s.", folder / name)
+            return _read_camera(folder / name).for_frames(shape)
+    found: dict[Camera, Path] = {}
+    for file in islice(sorted(folder.glob("*.json")), _MOST_NEIGHBOURS):
+        with suppress(InputError):
+            if file.is_file() and (spec := _read_camera(file)).shape in (None, shape):
+                found.setdefault(spec.camera, file)
+    if len(found) > 1:
+        names = " and ".join(file.name for file in islice(found.values(), 2))
+        raise InputError(f"{names} in its folder describe different cameras; choose one with --intrinsics")
+    for camera, file in found.items():
+        log.info("Using the camera in %s.", file)
+        return camera
+    return None
