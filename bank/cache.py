@@ -35,7 +35,9 @@ def _limit(given: float | None, variable: str, default: float) -> int:
 
 def _pack(network: Network) -> bytes:
     header = _HEADER.pack(*network.centres.shape, len(network.intercept), network.gamma)
-    body = b"".join([header, *(a.tobytes() for a in (network.norms, network.weights, network.intercept, network.centres))])
+    body = b"".join(
+        [header, *(a.tobytes() for a in (network.norms, network.weights, network.intercept, network.centres))]
+    )
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
@@ -146,7 +148,9 @@ class NetworkCache:
             yield
         except (OSError, sqlite3.Error) as error:
             cause = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot use the network cache in {home.networks()} ({cause}); it is safe to delete") from None
+            raise InputError(
+                f"cannot use the network cache in {home.networks()} ({cause}); it is safe to delete"
+            ) from None
 
 
 def _trained(bank: Bank, key: tuple[str, int]) -> bytes:

@@ -19,7 +19,9 @@ def open_bank(path: Path | str | None = None, sensor: str = "depth", method: str
         from rbfhand.bank.build import build
         from rbfhand.synth.recipes import recipe_for
 
-        log.warning("No bank yet: building the default one for --method %s in %s. This happens once.", method, home.root())
+        log.warning(
+            "No bank yet: building the default one for --method %s in %s. This happens once.", method, home.root()
+        )
         bank = build(recipe_for(sensor, method), ARTICULATIONS, ROTATIONS)
     if (bank.order["sensor"], bank.order["method"]) != (sensor, method):
         has = "{sensor} frames and --method {method}".format(**bank.order)

@@ -27,7 +27,12 @@ def validate(splits: list[tuple[Samples, Samples]], importance: Array, n_centres
     errors: dict[tuple[int, int], float] = {}
 
     def settings(at: tuple[int, int]) -> dict[str, Any]:
-        return {"width": _WIDTHS[at[0]], "alpha": _RIDGES[at[1]], "n_centres": n_centres, "fit_intercept": not n_centres}
+        return {
+            "width": _WIDTHS[at[0]],
+            "alpha": _RIDGES[at[1]],
+            "n_centres": n_centres,
+            "fit_intercept": not n_centres,
+        }
 
     def error(at: tuple[int, int]) -> float:
         if at not in errors:

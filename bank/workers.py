@@ -28,4 +28,6 @@ def run(task: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], jobs:
 
     with one_blas_thread():
         parallel = Parallel(jobs, prefer="threads", return_as="generator_unordered")
-        yield from tqdm(parallel(delayed(task)(*a) for a in arguments), label, len(arguments), disable=None, leave=False)
+        yield from tqdm(
+            parallel(delayed(task)(*a) for a in arguments), label, len(arguments), disable=None, leave=False
+        )

@@ -94,7 +94,9 @@ def command(
     else:
         _write_lines(rows(), sys.stdout.buffer)
     if any(result.camera and result.camera.estimated for result in early):
-        click.echo("No camera was given, so the focal length is estimated from the hand; --intrinsics does better.", err=True)
+        click.echo(
+            "No camera was given, so the focal length is estimated from the hand; --intrinsics does better.", err=True
+        )
     if plot and early:
         places = ((file, clip, index) for file, clip in reader.first for index in range(len(clip.frames)))
         shown = zip(early[: plots.MOST_DRAWN], places, strict=False)

@@ -25,7 +25,7 @@ from rbfhand.tracking import Tracker
 
 METHODS = ("rbfn", "paper")
 _BATCH = 32  # frames in one task for a worker
-_WORTH_WORKERS = 256  # frames done in this process before workers, which take a second to start, are called on
+_WORTH_WORKERS = 512  # frames; workers take seconds to start and to fill their caches, so they need as many again
 
 
 @dataclass(frozen=True)
@@ -115,13 +115,15 @@ class Estimator:
             for clip in batch:
                 frames += len(clip.frames)
                 yield from self._estimate_clip(clip)
-        if ahead := list(islice(batches, 8 if jobs is None else 1)):
-            from joblib import Parallel, delayed
+        ahead = list(islice(batches, _WORTH_WORKERS // _BATCH if jobs is None else 1))
+        if jobs is None and len(ahead) < _WORTH_WORKERS // _BATCH:
+            yield from self.stream(chain.from_iterable(ahead), jobs=1)
+            return
+        from joblib import Parallel, delayed
 
-            few = jobs is None and len(ahead) < 8
-            parallel = Parallel(1 if few else jobs or -1, return_as="generator", max_nbytes=None)
-            for results in parallel(delayed(_estimate_clips)(self.options, batch) for batch in chain(ahead, batches)):
-                yield from results
+        parallel = Parallel(jobs or -1, return_as="generator", max_nbytes=None)
+        for results in parallel(delayed(_estimate_clips)(self.options, batch) for batch in chain(ahead, batches)):
+            yield from results
 
     def prepare(self, clip: Clip, index: int) -> Frame:
         """One frame of a clip as the sensor gets it."""

@@ -43,7 +43,9 @@ class Calibration:
         for result in results:
             if result.hand and result.hand.confidence > _SURE:
                 if result.camera and result.camera.estimated:
-                    raise InputError("calibrating needs the camera's intrinsics: without them, hand size cannot be told")
+                    raise InputError(
+                        "calibrating needs the camera's intrinsics: without them, hand size cannot be told"
+                    )
                 shapes.append(result.hand.shape)
         if len(shapes) < _FEWEST:
             raise InputError(f"calibrating needs {_FEWEST} frames that show the hand clearly, and found {len(shapes)}")
@@ -55,7 +57,9 @@ class Calibration:
         if not isinstance(content, dict) or not {"format", *state.SHAPE_NAMES} <= content.keys():
             raise InputError(f"{path} is not a hand calibration; make one with `rbfhand calibrate`")
         if content["format"] != FORMAT:
-            raise InputError(f"{path} is a calibration of format {content['format']!r}; this rbfhand reads format {FORMAT}")
+            raise InputError(
+                f"{path} is a calibration of format {content['format']!r}; this rbfhand reads format {FORMAT}"
+            )
         return cls(*(content[name] for name in state.SHAPE_NAMES))
 
     def to_json(self) -> str:

@@ -32,7 +32,9 @@ def as_stack(frames: ArrayLike) -> tuple[Array, bool]:
         raise InputError("this is an 8-bit image, which is a preview and has lost the depths; save the 16-bit original")
     height, width = array.shape[-2:]
     if min(height, width) < 32 or height * width > MOST_PIXELS:
-        raise InputError(f"a depth frame has 32 pixels a side or more and {MOST_PIXELS:,} at most, not {width}×{height}")
+        raise InputError(
+            f"a depth frame has 32 pixels a side or more and {MOST_PIXELS:,} at most, not {width}×{height}"
+        )
     return (array[None], True) if array.ndim == 2 else (array, False)
 
 
@@ -41,7 +43,7 @@ def depth_frame(pixels: Array, camera: Camera | None, unit: float | None = None,
     if mirror:
         pixels = pixels[:, ::-1]
     with np.errstate(over="ignore"):
-        ready = np.ascontiguousarray(pixels, np.uint16 if pixels.dtype == np.uint16 else np.float32)
+        ready: Array = np.ascontiguousarray(pixels, np.uint16 if pixels.dtype == np.uint16 else np.float32)
     if unit is None:
         unit = 1.0
         if pixels.dtype.kind == "f":

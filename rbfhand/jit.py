@@ -19,6 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -31,12 +32,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It gets no Python wrapper, which halves its compile time."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INTERNAL)(function))
 
 
 def inlined(function: Function) -> Function:
     """A small `helper` that becomes part of its caller's loop, so that the loop can be vectorised."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
 
 
 @helper

@@ -80,9 +80,16 @@ def _four_rows(matrix: Array, row: int, start: int) -> tuple[Array, Array, Array
 
 @kernel
 def _predict(
-    samples: Array, centres: Array, norms: Array, weights: Array, intercept: Array, gamma: float, work: Array, out: Array
+    samples: Array,
+    centres: Array,
+    norms: Array,
+    weights: Array,
+    intercept: Array,
+    gamma: float,
+    work: Array,
+    out: Array,
 ) -> None:
-    """Centres go a tile at a time, so that all samples find them in the processor's cache; loops go four rows at a time."""
+    """Centres go a tile at a time, so that all samples find them in the processor's cache."""
     real = work.dtype.type
     work = work[-np.int64(work.ctypes.data) % 64 // work.itemsize :]
     features, outputs = len(centres), len(intercept)

@@ -33,7 +33,9 @@ def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
         depth = np.ma.masked_where(~((depth > 0) & (depth < 16000)), depth)
         hand = result.hand
         middle = hand.joints[:, 2].mean() if hand else None
-        flat.imshow(depth, "bone_r", vmin=middle and middle - 250, vmax=middle and middle + 500, interpolation="nearest")
+        flat.imshow(
+            depth, "bone_r", vmin=middle and middle - 250, vmax=middle and middle + 500, interpolation="nearest"
+        )
         flat.set(xticks=[], yticks=[], autoscale_on=False)
         about = f"{hand.handedness} hand, confidence {hand.confidence:.2f}" if hand else "no hand"
         flat.set_title(f"{title}\n{about}", fontsize=10, parse_math=False)

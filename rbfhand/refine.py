@@ -14,7 +14,20 @@ from rbfhand.arrays import Array
 from rbfhand.basis import Basis
 from rbfhand.hand.anatomy import CENTRE
 from rbfhand.hand.distance import articulation_distances, landmarks_of
-from rbfhand.hand.state import ANGLES, AXES, FOREARM, SIZE, STATE, STEP, TO_STEP, axes_of, scale_of, take_step, to_camera, turn_to_camera
+from rbfhand.hand.state import (
+    ANGLES,
+    AXES,
+    FOREARM,
+    SIZE,
+    STATE,
+    STEP,
+    TO_STEP,
+    axes_of,
+    scale_of,
+    take_step,
+    to_camera,
+    turn_to_camera,
+)
 from rbfhand.jit import ZERO, argmax, f32, helper, kernel
 from rbfhand.network import ARTICULATION, INITIALISER, ROTATION, Network
 from rbfhand.rotations import to_matrices
@@ -71,7 +84,7 @@ class Search:
         asked = questions.reshape(-1, STATE)
         answers = network.predict(self._wide.project(view.features(asked, wide=True)))
         totals = answers.sum(0).tolist()
-        trust = 1 / max(totals[starts.PRESENT], 0.4 * len(asked))  # all answers are scaled by how sure it is of a hand
+        trust = 1 / max(totals[starts.PRESENT], 0.25 * len(asked))  # all answers are scaled by how sure it is of a hand
         centre = np.einsum("nij,nj->i", axes_of(asked), answers[:, starts.OFFSET]) * (starts.OFFSET_UNIT * trust)
         centre[2] += view.distance
         scores = answers[:, starts.SCORES :].reshape(*questions.shape[:2], -1)
@@ -101,7 +114,9 @@ class Search:
     def by_articulation(self, view: View, states: Array) -> None:
         """Let the specialist for the bank's nearest articulation correct each state."""
         queries = landmarks_of(states[:, ANGLES:FOREARM]).T
-        self._consult(view, states, ARTICULATION, [[int(articulation_distances(self._landmarks, q).argmin())] for q in queries])
+        self._consult(
+            view, states, ARTICULATION, [[int(articulation_distances(self._landmarks, q).argmin())] for q in queries]
+        )
 
     def _consult(self, view: View, states: Array, kind: str, committees: list[list[int]]) -> None:
         descriptors = self._close.project(view.features(states))

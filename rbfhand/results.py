@@ -42,7 +42,7 @@ class Hand:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One frame's hands: none or one. `camera` is None if it was not given and there was no hand to estimate it from."""
+    """One frame's hands: none or one. `camera` is None if it was neither given nor estimated from a hand."""
 
     hands: tuple[Hand, ...]
     camera: Camera | None
@@ -73,7 +73,7 @@ class Result:
 
 
 class Results(Sequence[Result]):
-    """Many frames' results: a sequence of `Result`, and arrays with a row for each frame, NaN where there is no hand."""
+    """A sequence of `Result`, and arrays with a row for each frame, NaN where there is no hand."""
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._results = list(results)

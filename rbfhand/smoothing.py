@@ -6,7 +6,7 @@ from rbfhand.arrays import Array
 from rbfhand.hand import state
 
 _REST_CUTOFF, _SPEED_CUTOFF = 1.0, 3.0  # [Hz]
-_BETA = 0.08  # how fast the cutoff rises with speed [Hz / (mm/s)]
+_BETA = 0.1  # how fast the cutoff rises with speed [Hz / (mm/s)]
 # About how far each number of a state moves the joints [mm for each unit], and the groups that share one speed.
 _LEVERS = np.array([*[1] * 3, *[70] * 9, *[70, 80, 45, 20] * 5, *[0] * 7], np.float32)
 _GROUPS = np.array([0] * state.ANGLES + [digit for digit in range(1, 6) for _ in range(4)] + [0] * 7)

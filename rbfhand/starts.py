@@ -20,7 +20,7 @@ OFFSET_UNIT = 100.0  # [mm]
 
 def upright(sights: Array) -> Array:
     """For lines of sight (N, 3) in the hand's frame, the rotations (N, 3, 3) that show its fingers along y."""
-    across = np.cross((0, 1, 0), sights)
+    across: Array = np.cross((0, 1, 0), sights)
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     return np.stack([across, np.cross(sights, across), sights], axis=1).astype(np.float32)
 

@@ -9,12 +9,13 @@ from rbfhand.hand.pose import is_left
 from rbfhand.sensor import Finding, Frame, Sensor, Wanted
 from rbfhand.smoothing import OneEuro
 
-_SURE = 0.8  # the confidence from which a frame teaches the hand's shape and usual cost
-_SUSPECT = 1.35  # a cost of this many times the usual calls for a full search
-_LONGEST_TRUST = 30  # frames without one; a wrong pose can fit nearly as well as the right one
+_SURE = 0.7  # the confidence from which a frame teaches the hand's shape and usual cost
+_SUSPECT = 1.3  # a cost of this many times the usual calls for a full search
+_LONGEST_TRUST = 45  # frames without one; a wrong pose can fit nearly as well as the right one
 _LOYALTY = 0.93  # the search wins with at most this share of the followed hand's cost
 _JUMP = 50.0  # a mean joint movement that is a fresh start, not motion to smooth [mm]
 _MEMORY = 60  # frames over which the shape is averaged
+_LEARNED = 0.25  # how far that average is trusted, beside a calibration
 
 
 class Tracker:
@@ -22,44 +23,51 @@ class Tracker:
 
     def __init__(self, sensor: Sensor, wanted: Wanted, fps: float) -> None:
         self._sensor, self._given, self._interval = sensor, wanted, 1 / fps
-        self._last: Finding | None = None
-        self._restart()
-
-    def _restart(self) -> None:
-        self._wanted, self._shape, self._taught, self._trusted = self._given, np.zeros(4, np.float32), 0, 0
-        self._usual_cost = np.inf
-        self._filter: OneEuro | None = None
+        self._track: _Track | None = None
 
     def __call__(self, frame: Frame) -> Finding | None:
-        last = self._last
-        if last and frame.camera not in (None, last.camera):
-            last = None
-        found = self._sensor.follow(frame, self._wanted, last) if last else None
-        self._trusted += 1
-        if found is None or found.cost > _SUSPECT * self._usual_cost or self._trusted > _LONGEST_TRUST * found.confidence**4:
-            self._trusted = 0
-            known = frame._replace(camera=found.camera) if found else frame
-            fresh = self._sensor.locate(known, self._wanted if found else self._given)
+        track, found = self._track, None
+        if track and frame.camera in (None, track.last.camera):
+            found = self._sensor.follow(frame, track.wanted, track.last)
+        if track is None or found is None or track.doubts(found):
+            known = frame._replace(camera=found.camera) if found and found.confidence > _SURE else frame
+            fresh = self._sensor.locate(known, self._given)
             if fresh and (found is None or _better(fresh, found)):
                 if found is None or _jumped(fresh.state, found.state):
-                    self._restart()
+                    track = None
                 found = fresh
-        self._last = found
         if found is None:
+            self._track = None
             return None
-        self._learn(found)
-        if self._filter is None:
-            self._filter = OneEuro(found.state)
-        return found._replace(state=self._filter(found.state, self._interval))
+        self._track = track or _Track(found, self._given)
+        return self._track.extend(found, self._interval)
 
-    def _learn(self, found: Finding) -> None:
-        self._usual_cost = min(found.cost, self._usual_cost) if self._taught == 0 else self._usual_cost
-        self._usual_cost += 0.2 * (found.cost - self._usual_cost)
-        if found.confidence > _SURE:
+
+class _Track:
+    """What has been learned of one hand since it was found."""
+
+    def __init__(self, first: Finding, given: Wanted) -> None:
+        self.last, self.wanted = first, given
+        self._calibrated = given.shape is not None
+        self._filter, self._usual_cost = OneEuro(first.state), first.cost
+        self._shape, self._taught, self._unchecked = np.zeros(4, np.float32), 0, 0
+
+    def doubts(self, followed: Finding) -> bool:
+        """Whether it is time for a full search: the sooner, the lower the confidence."""
+        self._unchecked += 1
+        doubt = followed.cost > _SUSPECT * self._usual_cost or self._unchecked > _LONGEST_TRUST * followed.confidence**2
+        self._unchecked *= not doubt
+        return doubt
+
+    def extend(self, found: Finding, interval: float) -> Finding:
+        """Learn from the next finding, and return it steadied."""
+        self.last = found
+        self._usual_cost += 0.3 * (found.cost - self._usual_cost)
+        if found.confidence > _SURE and not self._calibrated:
             self._taught = min(self._taught + 1, _MEMORY)
             self._shape += (found.state[state.SHAPE :] - self._shape) / self._taught
-            if self._given.shape is None:
-                self._wanted = Wanted(self._given.sides, self._shape, 0.01 * self._taught / _MEMORY)
+            self.wanted = Wanted(self.wanted.sides, self._shape, _LEARNED * self._taught / _MEMORY)
+        return found._replace(state=self._filter(found.state, interval))
 
 
 def _better(fresh: Finding, followed: Finding) -> bool:

@@ -21,7 +21,9 @@ def things(count: int, rng: Generator) -> Array:
     along, across = directions((count,), rng), directions((count,), rng)
     across = np.cross(along, across)
     across /= np.linalg.norm(across, axis=1, keepdims=True)
-    for thing, kind, a, b in zip(out, rng.integers(6, size=count), along, across, strict=True):
+    for thing, kind, a, b in zip(
+        out, rng.choice(6, count, p=[0.13, 0.09, 0.18, 0.2, 0.2, 0.2]), along, across, strict=True
+    ):
         if kind == 0:  # a ball, a mug or a bottle
             radius = rng.uniform(20, 110)
             thing[0] = (0, 0, 0, radius), (*a * rng.uniform(1, 160), radius * rng.uniform(0.5, 1))
@@ -65,7 +67,11 @@ def tatters(count: int, camera: Camera, shape: tuple[int, int], distance: float,
     depth = distance / np.maximum(1 + each(-1, 1) * rays[..., 0] + each(-1, 1) * rays[..., 1], 0.2)
     depth += each(0, 15) * waves(each(4, 20))
     depth += each(0, 12) * waves(each(0.3, 2))
-    islands = waves(each(5, 25)) + each(0, 0.8) * waves(each(1, 4)) - each(0, 3.5) ** 2 * np.square(rays[..., :2]).sum(-1) ** 0.5
+    islands = (
+        waves(each(5, 25))
+        + each(0, 0.8) * waves(each(1, 4))
+        - each(0, 3.5) ** 2 * np.square(rays[..., :2]).sum(-1) ** 0.5
+    )
     return depth * (islands > np.quantile(islands[:, ::4, ::4], 0.75, axis=(1, 2), keepdims=True) + each(-0.5, 1.2))
 
 

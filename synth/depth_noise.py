@@ -5,19 +5,22 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.jit import ZERO, f32, inlined, kernel
 
+FAULTS = 7
 _EDGE = 25.0  # a step in depth that is an edge [mm]
 _STEEP = 9.0  # one that may lose its reading [mm]
 _NOTHING = f32(1e9)
 
 
-def corrupt(frames: Array, rng: np.random.Generator) -> None:
+def corrupt(frames: Array, rng: np.random.Generator, camera: Array | None = None) -> None:
     """Add one random camera's faults to each depth frame (N, H, W) [mm], in place.
 
     A camera has its own blur, noise (up to 3.5 mm) and ripple (up to 5 mm, which also stands for skin that is
     not made of capsules), and its own shares of edge pixels that fly towards the background, of edge
     pixels that are lost, of lost pixels anywhere, and of pixels into which an edge bleeds.
+    `camera` (FAULTS,) fixes these, each from 0 to 1.
     """
-    levels = (rng.random((len(frames), 7)) ** (1.5, 1, 2, 6, 3, 1, 1.5) * (3.5, 0.7, 0.8, 0.08, 1, 5, 0.22)).astype(np.float32)
+    uniform = rng.random((len(frames), FAULTS)) if camera is None else np.tile(camera, (len(frames), 1))
+    levels = (uniform ** (1.5, 1, 2, 6, 3, 1, 1.5) * (3.5, 0.7, 0.8, 0.08, 1, 5, 0.22)).astype(np.float32)
     rates, phases = rng.uniform(0.2, 0.7, (len(frames), 2, 1)), rng.uniform(0, 7, (len(frames), 2, 1))
     waves = np.sin((np.arange(max(frames.shape[1:])) * rates + phases).astype(np.float32))
     seeds = rng.integers(2**63, size=len(frames), dtype=np.uint64)

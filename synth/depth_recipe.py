@@ -17,8 +17,6 @@ from rbfhand.rotations import from_vectors, to_matrices
 from rbfhand.synth import clutter, depth_noise, prior
 from rbfhand.synth.recipe import Samples, Tables, learn_basis, learn_prior, quantise
 from rbfhand.synth.render import Renderer, render_capsules
-import os
-P = lambda k, d: type(d)(os.environ.get(k, d))
 
 DISTANCE = 500.0  # [mm]
 PATCH_CAMERA = Camera.centred((cloud.PATCH, cloud.PATCH), DISTANCE / cloud.PIXEL)
@@ -32,9 +30,10 @@ class DepthRecipe:
     """A cell shows a hand near its articulation and rotation, to a hypothesis that has them exactly."""
 
     sensor, method = "depth", "rbfn"
-    size, outputs = P("DIM", 128), state.STEP
-    start_size, start_outputs = P("SDIM", 96), starts.OUTPUTS
-    start_batches, start_centres = P("SB", 300), P("SC", 4096)
+    size, outputs = 128, state.STEP
+    start_size, start_outputs = 96, starts.OUTPUTS
+    start_batches = 300
+    start_centres: int | None = 4096
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
     start_importance = np.where(np.arange(starts.OUTPUTS) < starts.SCORES, 1, 2)
 
@@ -47,7 +46,9 @@ class DepthRecipe:
             return self._cell_features(rng.choice(pool, _SCENES), axes, rng)[0]
 
         tables = learn_basis("close", (close() for _ in range(48)), self.size) | learn_prior(pool, rng)
-        return tables | learn_basis("wide", (self._start_features(pool, rng)[0] for _ in range(16)), self.start_size, traits.TRAITS)
+        return tables | learn_basis(
+            "wide", (self._start_features(pool, rng)[0] for _ in range(16)), self.start_size, traits.TRAITS
+        )
 
     def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
         features, targets = self._cell_features(angles, np.tile(to_matrices(rotation), (len(angles), 1, 1)), rng)
@@ -61,15 +62,15 @@ class DepthRecipe:
         return quantise(Basis.named(tables, "wide").project(features), targets)
 
     def _draw(self, hands: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
-        """Render hands, a few of them with no forearm, as in frames that someone has already cut."""
+        """Render hands, some with no forearm: it can hide behind the hand, or someone may have cut it off."""
         hands = hands.copy()
-        hands[rng.random(len(hands)) < 0.1, state.GIRTH] = 0
+        hands[rng.random(len(hands)) < 0.22, state.GIRTH] = 0
         return self.renderer.render(hands, camera, shape)
 
     def _cell_features(self, angles: Array, axes: Array, rng: Generator) -> Samples:
         n = len(angles)
-        hands = prior.hands(angles + rng.normal(0, P("AJ", 0.07), (n, 20)), rng, (155, 205))
-        miss = rng.uniform(P("J0", 0.2), P("J1", 1.2), (n, 1))  # some hypotheses are nearly right, some far off
+        hands = prior.hands(angles + rng.normal(0, 0.07, (n, 20)), rng, (155, 205))
+        miss = rng.uniform(0.2, 1.2, (n, 1))  # some hypotheses are nearly right, some far off
         turn = rng.normal(0, 0.22, (n, 3)) * miss
         guesses = state.neutral(n)
         guesses[:, state.SIZE] = hands[:, state.SIZE] * np.exp(rng.normal(0, 0.08, n) * miss[:, 0])
@@ -88,10 +89,11 @@ class DepthRecipe:
     def _start_features(self, pool: Array, rng: Generator) -> Samples:
         """Scenes with and without a hand, each asked about three times: upright, rolled, and rolled in a mirror."""
         n = _SCENES
-        hands = prior.hands(rng.choice(pool, n), rng, (135, 245))
+        closure = pool[:, 6::4].mean(1).clip(0.9, None) ** 2.5  # fists are the hardest to tell from other things
+        hands = prior.hands(rng.choice(pool, n, p=closure / closure.sum()), rng, (135, 245))
         kind = rng.choice(3, n, p=[0.42, 0.33, 0.25])  # a look at the hand's middle, at any of its surface, at a thing
         aims = np.zeros((n, 3))
-        aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.55), rng.uniform(60, 340, n), 0)  # up the arm
+        aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.45), rng.uniform(60, 330, n), 0)  # up the arm
         roll = rng.uniform(-np.pi, np.pi, n)
         axes = starts.rolls(roll) @ starts.upright(prior.sights(n, rng))
         centres = (0, 0, DISTANCE) + np.einsum("nij,nj->ni", axes, aims)
@@ -131,7 +133,7 @@ class DepthRecipe:
         miss = np.linalg.norm(offsets, axis=-1, keepdims=True)
         present = (kind != 2)[:, None, None] * np.exp(-((miss / 125) ** 6))
         cosines = (np.einsum("nkij,vij->nkv", to_question @ axes[:, None], starts.UPRIGHT, optimize=True) - 1) / 2
-        scores = np.exp((cosines - 1) / P("BUMP", 0.4) ** 2) * np.array([[1], [1], [0]])
+        scores = np.exp((cosines - 1) / 0.4**2) * np.array([[1], [1], [0]])
         scale = np.broadcast_to(np.log(hands[:, state.SIZE, None, None] / SIZE), miss.shape)
         targets = present * np.concatenate([np.ones_like(miss), offsets / starts.OFFSET_UNIT, scale, scores], axis=-1)
         return features.reshape(3 * n, -1), targets.reshape(3 * n, -1)

@@ -17,7 +17,7 @@ def kkz(distances_to: Callable[[int], Array], count: int) -> Array:
     The first two are far apart: the item farthest from item 0, and the item farthest from that.
     """
     order = [int(distances_to(0).argmax())]
-    gap = np.inf
+    gap = np.array(np.inf)
     while len(order) < count:
         gap = np.minimum(gap, distances_to(order[-1]))
         gap[order[-1]] = -1  # a pool may repeat itself; an item still comes only once

@@ -18,7 +18,8 @@ _FIRST = 100  # articulations and rotations that the initialiser learns
 class PaperRecipe:
     sensor, method = "depth", "paper"
     size, outputs = paper.SIDE**2, paper.OUTPUTS
-    start_batches, start_centres = _FIRST, None
+    start_batches = _FIRST
+    start_centres: int | None = None
     importance = start_importance = np.array([*[1] * 3, *[60] * 9, *[12, 14, 8, 3] * 5], np.float32)
 
     def __init__(self, renderer: Renderer) -> None:

@@ -13,7 +13,22 @@ _RAISED = np.array([[0, 5, 10, 6], [0, 5, 10, 6], [15, 18, 12, 12], [30, 10, 18,
 _FOLDED = np.array([[78, 90, 11, 11], [78, 90, 11, 11], [55, 88, 15, 13], [45, 60, 15, 18], [72, 35, 12, 22]])
 _PINCHING = np.array([42, 48, 14, 20])
 # Which fingers stand, index first, in counting and in the signs of manual alphabets.
-_SIGNS = ("0000", "0000", "1000", "1000", "1100", "1100", "1110", "1111", "0111", "0001", "1001", "1011", "1101", "0011")
+_SIGNS = (
+    "0000",
+    "0000",
+    "1000",
+    "1000",
+    "1100",
+    "1100",
+    "1110",
+    "1111",
+    "0111",
+    "0001",
+    "1001",
+    "1011",
+    "1101",
+    "0011",
+)
 _FAN = np.array([16, 1, -11, -24])  # spread of a hand that is wide open [degrees]
 _FAMILIES = {"together": 0.35, "signs": 0.33, "pinch": 0.18, "free": 0.12, "crossed": 0.02}
 _THUMBS, _THUMB_TRIES = 1536, 6
@@ -53,9 +68,9 @@ def hands(angles: Array, rng: Generator, sizes: tuple[float, float] = (140, 215)
 
 
 def sights(count: int, rng: Generator) -> Array:
-    """Lines of sight (count, 3) in the hand's frame. Any is possible, but people often show a camera their palm."""
+    """Lines of sight (count, 3) in the hand's frame. Any can occur, but people often hold out their palm."""
     vectors = rng.normal(size=(count, 3))
-    vectors[:, 2] += rng.choice([0, -3, 3], count, p=[0.68, 0.22, 0.1])
+    vectors += rng.choice(np.array([(0, 0, 0), (0, -1.3, -2.6), (0, 0, 2.6)]), count, p=[0.62, 0.28, 0.1])
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
@@ -104,7 +119,9 @@ def _with_thumbs(angles: Array, pinch: Array, partner: Array, rng: Generator) ->
     n = len(angles)
     thumbs = np.zeros((_THUMBS, 20), np.float32)
     curl = rng.normal(size=(_THUMBS, 1))
-    thumbs[:, :4] = np.radians((-6, -2, 21, 16) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (20, 20, 16, 24))
+    thumbs[:, :4] = np.radians(
+        (-6, -2, 21, 16) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (20, 20, 16, 24)
+    )
     thumbs = np.clip(thumbs, *ANGLE_LIMITS.T)
     tips = _nodes(thumbs)[:, FIRST_PAD, :3]
     nodes = _nodes(angles)[..., :3]

@@ -17,10 +17,10 @@ from rbfhand.synth.render import Renderer
 Tables = dict[str, Array]
 Samples = tuple[Array, Array]  # inputs (N, size) and targets (N, outputs)
 _DIGIT_ANGLES = 48
-import os
-_PRIOR_SAMPLES, _GAUSSIANS = 6144, int(os.environ.get("GK", 10))
+_PRIOR_SAMPLES, _GAUSSIANS = 6144, 10
+_FIRMNESS = np.array([1, 1, 1, 2, 3, 1, 2])  # banks exaggerate how shapes vary; the fit should not
 _UNSEEN = 0.08  # no pool holds every pose, so the prior is this much wider than the pool [rad]
-_EXTRA_SHARE = float(os.environ.get("ES", 0.16))
+_EXTRA_SHARE = 0.16
 
 
 class Recipe(Protocol):
@@ -80,7 +80,9 @@ def learn_prior(pool: Array, rng: Generator) -> Tables:
         digits.append(kkz.order_articulations(alone, _DIGIT_ANGLES)[:, 4 * digit : 4 * digit + 4])
     tables = {
         "prior_means": [np.r_[mean, rest.mean(0)] for mean in mixture.means_],
-        "prior_precisions": [block_diag(precision, np.diag(1 / rest.var(0))) for precision in mixture.precisions_],
+        "prior_precisions": [
+            block_diag(precision, np.diag(_FIRMNESS / rest.var(0))) for precision in mixture.precisions_
+        ],
         "prior_floors": floors - floors.min(),
         "digit_angles": digits,
     }

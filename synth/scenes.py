@@ -35,13 +35,13 @@ def stills(
     with_hands: bool = True,
     sizes: tuple[float, float] = (140, 215),
 ) -> Scenes:
-    """Unrelated frames: either hand, of these `sizes` [mm], in any rotation, 30–100 cm away, in surroundings of its own."""
+    """Unrelated cluttered frames of either hand, of these `sizes` [mm], in any rotation, 30–100 cm away."""
     rng = np.random.default_rng([seed, _STREAM])
     hands = prior.hands(prior.articulations(count, rng), rng, sizes)
     axes = starts.rolls(rng.uniform(-np.pi, np.pi, count)) @ starts.upright(prior.sights(count, rng))
     axes[axes[:, 2, 1] > 0.8] *= (1, -1, -1)  # nobody's elbow is inside the camera
     axes[rng.random(count) < 0.5] *= state.MIRROR
-    hands[rng.random(count) < 0.08, state.GIRTH] = 0
+    hands[rng.random(count) < 0.12, state.GIRTH] = 0
     distance = 300 + 700 * rng.random((count, 1)) ** 1.5
     room = np.maximum(distance * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 130, 0)
     state.place(hands, axes, np.c_[rng.uniform(-0.8, 0.8, (count, 2)) * room, distance])
@@ -72,7 +72,8 @@ def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, i
     state.place(hands, from_vectors(tilt) @ np.diag([1, -1, -1]) @ from_vectors(twist), centres)
     wall = np.full((1, *shape), 1500, np.float32)
     frames = [clutter.in_front(CapsuleRenderer().render(hand, camera, shape), wall) for hand in hands[:, None]]
-    return Scenes(np.stack([_measured(frame, rng) for frame in frames]), hands, camera)
+    faults = rng.random(depth_noise.FAULTS)
+    return Scenes(np.stack([_measured(frame, rng, faults) for frame in frames]), hands, camera)
 
 
 def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Generator, keep_clear: bool) -> Array:
@@ -101,7 +102,9 @@ def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Gene
         near = np.linalg.norm(rays * desk[..., None] - centre, axis=-1) < rng.uniform(400, 900)
         frame = clutter.in_front(frame, np.where(near & (desk > 0), desk, 0))
     if rng.random() < 0.4:
-        frame = clutter.in_front(frame, clutter.tatters(1, camera, shape, centre[2] + rng.uniform(500 * keep_clear, 1500), rng))
+        frame = clutter.in_front(
+            frame, clutter.tatters(1, camera, shape, centre[2] + rng.uniform(500 * keep_clear, 1500), rng)
+        )
     if rng.random() < 0.6:
         frame = clutter.in_front(frame, np.full(shape, rng.uniform(1200, 3500)))
     speckle = (rng.random(shape) < 0.03 * rng.random() ** 3) & (frame == 0)
@@ -122,7 +125,7 @@ def _warped(frame: Array, per_mm: float, rng: Generator) -> Array:
     return np.where(frame > 0, frame + field(6 * amount), 0)
 
 
-def _measured(frame: Array, rng: Generator) -> Array:
+def _measured(frame: Array, rng: Generator, faults: Array | None = None) -> Array:
     noisy = frame.astype(np.float32)
-    depth_noise.corrupt(noisy, rng)
+    depth_noise.corrupt(noisy, rng, faults)
     return np.rint(noisy[0]).astype(np.uint16)

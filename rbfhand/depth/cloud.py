@@ -1,7 +1,5 @@
 """From a patch of depth pixels to the points that the networks and the fit see."""
 
-import numpy as np
-
 from rbfhand.arrays import Array
 from rbfhand.jit import f32, kernel
 

@@ -10,18 +10,17 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH
-from rbfhand.hand.anatomy import CAPSULES, NODES, PROBE_SHARES, PROBES
+from rbfhand.hand.anatomy import CAPSULES, ELBOW, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
 from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
 
 MOST_FITTED = 256  # points
-import os
-P = lambda k, d: type(d)(os.environ.get(k, d))
-PROBE_WEIGHT = P("PW", 0.03)
-RIM = P("RIM", 0.85)
-_SOFT, _CAP = P("SOFT", 3.0), P("CAP", 50.0)  # the loss is square below the first and levels off towards the second [mm]
+PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
+_RIM = 0.85  # the share of a probe's radius that has to lie inside the outline
+_NO_FOREARM = 3.0  # the most that one of its probes can cost [mm]
+_SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
 X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
 
@@ -61,7 +60,7 @@ def loss(residual: float) -> tuple[float, float]:
 
 @inlined
 def _facing(x: float, y: float, z: float, eye: tuple[float, float, float]) -> tuple[float, float]:
-    """An offset from a sphere's centre as its length without the part that points away from the camera, and that part."""
+    """An offset's length without the part that points away from the camera, and that part."""
     behind = max(x * eye[0] + y * eye[1] + z * eye[2], ZERO)
     return np.sqrt(max(x * x + y * y + z * z - behind * behind, f32(1e-6))), behind
 
@@ -112,10 +111,10 @@ def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, flo
     edge = evidence.maps[0]
     top, bottom = edge[row, column + 1] - edge[row, column], edge[row + 1, column + 1] - edge[row + 1, column]
     down = edge[row + 1, column] + u * bottom - edge[row, column] - u * top
-    outside = (edge[row, column] + u * top + v * down) * pixel + f32(RIM) * radius - ONE
+    outside = (edge[row, column] + u * top + v * down) * pixel + f32(_RIM) * radius - ONE
     ahead = evidence.maps[2, row + (v > HALF), column + (u > HALF)] - z + HALF * radius
     if outside > 0 and (outside > radius or outside > ahead):
-        return outside, top + v * (bottom - top), down, ZERO, f32(RIM)
+        return outside, top + v * (bottom - top), down, ZERO, f32(_RIM)
     return max(min(ahead, f32(40)), ZERO), ZERO, ZERO, -ONE, HALF
 
 
@@ -157,6 +156,8 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
         depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence)
         if depth > 0:
             cost, weight = loss(depth)
+            if PROBES[i, 1] == ELBOW:  # a forearm may be missing: cut off by someone, or in a dark sleeve
+                cost, weight = (cost, weight) if cost < _NO_FOREARM else (f32(_NO_FOREARM), ZERO)
             total += cost
             if derive:
                 direction = turn_to_hand(state, x, y, z)

@@ -5,22 +5,33 @@ from collections.abc import Mapping
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.depth.energy import GAP, PROBE_WEIGHT, SPARE, Evidence, Work, X, Y, Z, evaluate, localise, loss, match, trespass
+from rbfhand.depth.energy import (
+    GAP,
+    PROBE_WEIGHT,
+    SPARE,
+    Evidence,
+    Work,
+    X,
+    Y,
+    Z,
+    evaluate,
+    localise,
+    loss,
+    match,
+    trespass,
+)
+from rbfhand.depth.view import DepthView
 from rbfhand.hand.anatomy import CAPSULES, FIRST_PAD
 from rbfhand.hand.kinematics import articulate, nodes_of
-from rbfhand.depth.view import DepthView
-from rbfhand.sensor import Wanted
 from rbfhand.hand.solver import Prior, descend, place_probes
 from rbfhand.hand.state import ANGLES, FINGERS, STATE, neutral, scale_of
 from rbfhand.jit import ONE, ZERO, f32, kernel
+from rbfhand.sensor import Wanted
 
-_DAMPING = 0.004
 _SETTLED = 0.002  # a step that gains less than this share of the cost is the last
-import os
-P = lambda k, d: type(d)(os.environ.get(k, d))
-_PRIOR_WEIGHT = P("LAM", 0.035)
-_WORTH_TRYING = P("G", 0.2)  # a digit's fresh start is polished if it costs at most this much more than the digit does now [mm]
-_DAMPING = P("DAMP", 0.004)
+_PRIOR_WEIGHT = 0.035  # the cost of one unit of log likelihood, as a share of what a good fit costs
+_WORTH_TRYING = 0.2  # a digit's fresh start is polished if it costs at most this much more than the digit does now [mm]
+_DAMPING = 0.004
 
 
 class Fitter:
@@ -34,7 +45,9 @@ class Fitter:
         hands[:, ANGLES : ANGLES + 20] = np.concatenate(self._digit_angles, axis=1)
         nodes = nodes_of(hands)[..., :3]
         self._reaches = [
-            np.ascontiguousarray(nodes[:, [4 * digit + 2, 4 * digit + 3, FIRST_PAD + digit]] - nodes[:, [4 * digit + 1]])
+            np.ascontiguousarray(
+                nodes[:, [4 * digit + 2, 4 * digit + 3, FIRST_PAD + digit]] - nodes[:, [4 * digit + 1]]
+            )
             for digit in range(5)
         ]
 
@@ -51,7 +64,7 @@ class Fitter:
 
     def retry_digits(self, view: DepthView, state: Array, prior: Prior, points: int) -> None:
         """Start each digit afresh in turn, and keep what lowers the cost."""
-        cost = self.polish(view, state[None], prior, points, 2)
+        cost = self.polish(view, state[None], prior, points, 1)
         for digit, (angles, reaches) in enumerate(zip(self._digit_angles, self._reaches, strict=True)):
             trial = state.copy()
             if _propose_digit(trial, digit, angles, reaches, view.evidence, points, self.work) < _WORTH_TRYING:

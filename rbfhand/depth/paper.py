@@ -52,7 +52,11 @@ class PaperSensor(DepthSensor):
     """Finds the box with one bank, and the pose in it with another. Every frame is on its own."""
 
     def __init__(
-        self, tables: Mapping[str, Array], networks: Networks, paper_tables: Mapping[str, Array], paper_networks: Networks
+        self,
+        tables: Mapping[str, Array],
+        networks: Networks,
+        paper_tables: Mapping[str, Array],
+        paper_networks: Networks,
     ) -> None:
         super().__init__(tables, networks)
         self._networks, self._rotations = paper_networks, paper_tables["rotations"]
@@ -82,5 +86,5 @@ class PaperSensor(DepthSensor):
         state.axes_of(hand)[:] = to_matrices(to_quaternions(pose[MATRIX].reshape(3, 3)))
         hand[state.ANGLES : state.FOREARM] = pose[ANGLES]
         hand = np.clip(hand, *state.LIMITS.T)
-        judged = self._judge(view, state.turned(hand, np.diag(state.MIRROR)) if left else hand, attempt.clues[-2])
+        judged = self._judge(view, state.turned(hand, np.diag(state.MIRROR)) if left else hand, attempt.present)
         return judged, self._unfitted_verdict[verdict.IS_RIGHT] @ judged.clues

@@ -16,7 +16,7 @@ from rbfhand.sensor import Frame
 _CONCEIVABLE = 0.05  # the initialiser's answer at a seed that earns a second look
 # The log odds of a hand that earn a search: at once, after the likely places, and if there is no better place.
 _LIKELY, _POSSIBLE, _LAST_RESORT = 0.0, -3.5, -6.5
-_SAME_PLACE = 70.0  # [mm]
+_SAME_PLACE, _UNSETTLED = 70.0, 25.0  # the second is a move that calls for one more look [mm]
 
 
 class Place(NamedTuple):
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 
 def far_odds(distance: float) -> float:
-    """What being so far away [mm] adds to a thing's log odds of being a hand: most of a room is far, most hands near."""
+    """What its distance [mm] adds to a thing's log odds of being a hand: most of a room is far, most hands near."""
     return -max(distance / 1000 - 1, 0)
 
 
@@ -53,7 +53,9 @@ def places(frame: Frame, camera: Camera, search: Search, weights: Array) -> Iter
     for seed in filter(fresh, find_seeds(frame.pixels, frame.unit, camera)):
         present, place = look(seed)
         if present > _CONCEIVABLE and fresh(place.centre):
-            place = look(place.centre)[1]
+            first, place = place, look(place.centre)[1]
+            if place.odds > _LAST_RESORT - 2 and np.square(place.centre - first.centre).sum() > _UNSETTLED**2:
+                place = look(place.centre)[1]
             if place.odds > _LIKELY:
                 yield from give(place)
             else:

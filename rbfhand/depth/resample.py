@@ -21,7 +21,9 @@ def resample(frame: Array, unit: float, camera: Camera, axes: Array, focal: floa
 
 
 @kernel
-def _resample(frame: Array, unit: float, intrinsics: Array, axes: Array, focal: float, index: Array, out: Array) -> None:
+def _resample(
+    frame: Array, unit: float, intrinsics: Array, axes: Array, focal: float, index: Array, out: Array
+) -> None:
     height, width = frame.shape
     pixels = frame.reshape(frame.size)
     fx, fy, cx, cy = intrinsics[0], intrinsics[1], intrinsics[2] + HALF, intrinsics[3] + HALF

@@ -11,7 +11,10 @@ _CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]
 _STEP = 30.0  # a surface that lies this much deeper than its neighbour is something else [mm]
 _FLAT = 9.0  # how far a desk's pixels may lie from its plane [mm]
 _RING = np.array(
-    [np.rint(MIDDLE + (37 - i % 2 * 6) * np.array([np.cos(i * np.pi / 24), np.sin(i * np.pi / 24)])) for i in range(48)],
+    [
+        np.rint(MIDDLE + (37 - i % 2 * 6) * np.array([np.cos(i * np.pi / 24), np.sin(i * np.pi / 24)]))
+        for i in range(48)
+    ],
     np.int64,
 )
 
@@ -91,7 +94,9 @@ def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
         for u in range(PATCH):
             empty += (kept[v, u] <= 0) & (patch[v, u] > 0)
             unread += patch[v, u] == 0
-    blind = ZERO if empty > 3 * unread else -HALF  # if the background reads well, no reading does not mean nothing there
+    blind = (
+        ZERO if empty > 3 * unread else -HALF
+    )  # if the background reads well, no reading does not mean nothing there
     for v in range(PATCH):
         for u in range(PATCH):
             z = patch[v, u]

@@ -15,20 +15,21 @@ from rbfhand.depth.places import far_odds, places
 from rbfhand.depth.verdict import IS_HAND, IS_PROMISING, IS_RIGHT
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import anatomy, state
+from rbfhand.hand.solver import Prior
 from rbfhand.refine import Networks, Search
 from rbfhand.sensor import Finding, Frame, Wanted
-import os
-P = lambda k, d: type(d)(os.environ.get(k, d))
 
-_STARTS = {1: P("N0", 12), 2: P("N0A", 18)}  # by the number of sides that are possible
-_KEPT = P("N1", 8), P("N2", 6), P("N3", 3)  # after the networks' first and second round, and the fit's first
-_SCORE_WEIGHT = P("SW", 3.0)  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
-_MOST_SEARCHES = 3
-_DOUBTFUL, _CLEAR = P("DOUBT", -2.0), P("CLEAR", 2.5)  # log odds of a hand below which there is none, and above which the search stops
-_HOPELESS, _SURE = -4.0, P("SURE", 0.5)  # log odds: of a hand, not worth more starts; of a right pose, not in need of them
+_STARTS = {1: 12, 2: 18}  # by the number of sides that are possible
+_KEPT = 8, 6, 3  # after the networks' first and second round, and the fit's first
+_SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
+_MOST_SEARCHES, _MOST_ROUNDS = 3, 3  # places in a frame, and sets of starts at a place
+_GOOD_FIT, _BETTER = 2.2, 0.9  # at this cost [mm], a round that does not cut it to this share is the last
+_DOUBTFUL, _CLEAR = -2.0, 2.5  # log odds of a hand below which there is none, and above which the search stops
+_HOPELESS, _SURE = -4.0, 1.0  # log odds: of a hand, not worth more starts; of a right pose, not in need of them
 _UPSET = 2.5  # by how much a search can raise the log odds of a place
 _WORST_FIT = 3.5  # a cost that real hands rarely exceed [mm]
 _FOCAL_GUESSES = (0.74, 0.5, 1.1, 1.7, 2.6)  # tried in turn, as multiples of the frame's longer side
+_FOCAL_STEPS, _NEW_SEARCH = 3, 0.1  # corrections of each guess, and the share by which one calls for a new search
 
 
 class Attempt(NamedTuple):
@@ -37,6 +38,7 @@ class Attempt(NamedTuple):
     view: DepthView
     state: Array  # in the view's frame
     cost: float
+    present: float  # the initialiser's opinion of the place
     clues: Array
 
 
@@ -46,6 +48,7 @@ class DepthSensor:
     def __init__(self, tables: Mapping[str, Array], networks: Networks, fit: bool = True) -> None:
         self.search, self.fitter, self.fit = Search(tables, networks), Fitter(tables), fit
         self.trace: Callable[[str, DepthView, Array], None] = lambda stage, view, best: None
+        self._any_hand = self.fitter.prior(Wanted())
         self.weights = verdict.load(fit)
 
     def locate(self, frame: Frame, wanted: Wanted) -> Finding | None:
@@ -60,8 +63,10 @@ class DepthSensor:
         states = np.tile(state.turned(last.state, view.axes.T), (2, 1))  # as it was, and as the networks would move it
         for _ in range(2):
             self.search.by_rotation(view, states[1:])
-        best = states[self.fitter.polish(view, states, self.fitter.prior(wanted, last.cost), 96, 4).argmin() if self.fit else 1]
-        return self._finding(self._finish(view, best, wanted, last.cost, self.search.glance(view).present))
+        best, prior = states[1], self.fitter.prior(wanted, last.cost)
+        if self.fit:
+            best = states[self.fitter.polish(view, states, prior, 96, 3).argmin()]
+        return self._finding(self._finish(view, best, wanted, prior, 128, self.search.glance(view).present))
 
     def attempts(self, frame: Frame, camera: Camera, wanted: Wanted) -> Iterator[Attempt]:
         """Searches of the likeliest places, one by one, for as long as the next could still be the better hand."""
@@ -88,7 +93,7 @@ class DepthSensor:
         return best
 
     def _search(self, frame: Frame, camera: Camera, centre: Array, wanted: Wanted) -> Attempt | None:
-        """The best starts; and, if they lead to what may be a hand but not to a sure pose, as many more."""
+        """The best starts; and, if they lead to what may be a hand but not to a sure pose, the next best."""
         first = DepthView(frame.pixels, frame.unit, camera, centre)
         opinion = self.search.ask(first, wanted.sides)
         scale = opinion.scale if wanted.shape is None else wanted.shape[0] / anatomy.SIZE
@@ -96,67 +101,88 @@ class DepthSensor:
         if view.is_empty:
             return None
         count = _STARTS[len(opinion.scores)]
-        states, scores = self.search.start(view, opinion.scores, scale, wanted.sides, 2 * count)
-        best = self._refine(view, states[:count], scores[:count], wanted, opinion.present)
-        if self.weights[IS_RIGHT] @ best.clues < _SURE and self._is_hand(best) > _HOPELESS:
-            second = self._refine(view, states[count:], scores[count:], wanted, opinion.present)
-            best = second if second.cost < best.cost else best
+        states, scores = self.search.start(view, opinion.scores, scale, wanted.sides, _MOST_ROUNDS * count)
+        best = None
+        for at in range(0, len(states), count):
+            attempt = self._refine(view, states[at : at + count], scores[at : at + count], wanted, opinion.present)
+            improved = best is None or attempt.cost < _BETTER * best.cost
+            best = attempt if best is None or attempt.cost < best.cost else best
+            hopeful = self._is_hand(best) > _HOPELESS or self.weights[IS_PROMISING] @ best.clues > -1
+            if self.weights[IS_RIGHT] @ best.clues > _SURE or not hopeful or (not improved and best.cost < _GOOD_FIT):
+                break
         return best
 
     def _refine(self, view: DepthView, states: Array, scores: Array, wanted: Wanted, present: float) -> Attempt:
         """Thin the starts as first the networks and then the fit improve them."""
         self.trace("initialiser", view, states[0])
-        any_hand = self.fitter.prior(Wanted())
         for stage, first_step in enumerate((self.search.by_rotation, self.search.by_articulation)):
             first_step(view, states)
-            self.search.by_rotation(view, states, 1 + stage * P("COM", 1))
-            costs = self.fitter.polish(view, states, any_hand, 128, 0)
+            self.search.by_rotation(view, states)
+            costs = self.fitter.polish(view, states, self._any_hand, 128, 0)
             order = np.argsort(costs - _SCORE_WEIGHT * scores)[: _KEPT[stage]]
             states, scores = states[order], scores[order]
         self.trace("specialists", view, states[0])
+        prior = self.fitter.prior(wanted)
         if self.fit:
-            costs = self.fitter.polish(view, states, self.fitter.prior(wanted), 96, P("I1", 4))
-            states, cost = states[np.argsort(costs)[: _KEPT[2]]], float(costs.min())
-            best = states[self.fitter.polish(view, states, self.fitter.prior(wanted, cost), 160, P("I2", 6)).argmin()]
-            self.trace("fit", view, best)
-        else:  # the time that the fit would take goes to more of the same
+            costs = self.fitter.polish(view, states, prior, 96, 4)
+            states, prior = states[np.argsort(costs)[: _KEPT[2]]], self.fitter.prior(wanted, float(costs.min()))
+            costs = self.fitter.polish(view, states, prior, 160, 5)
+            self.trace("fit", view, states[costs.argmin()])
+        else:  # some of the time that the fit would take goes to the networks
             for _ in range(2):
                 self.search.by_rotation(view, states, 3)
-            best, cost = states[(self.fitter.polish(view, states, any_hand, MOST_FITTED, 0) - _SCORE_WEIGHT * scores).argmin()], 1.0
-        return self._finish(view, best, wanted, cost, present)
+            costs = self.fitter.polish(view, states, self._any_hand, MOST_FITTED, 0) - _SCORE_WEIGHT * scores
+        return self._finish(view, states[costs.argmin()], wanted, prior, 192, present)
 
-    def _finish(self, view: DepthView, best: Array, wanted: Wanted, cost: float, present: float) -> Attempt:
+    def _finish(
+        self, view: DepthView, best: Array, wanted: Wanted, prior: Prior, points: int, present: float
+    ) -> Attempt:
         if self.fit:
-            prior = self.fitter.prior(wanted, cost)
-            self.fitter.retry_digits(view, best, prior, 192)
-            self.fitter.polish(view, best[None], prior, MOST_FITTED, 3)
+            self.fitter.retry_digits(view, best, prior, points)
+            self.fitter.polish(view, best[None], prior, MOST_FITTED, points // 64)
         elif wanted.shape is not None:
-            centre = state.centres_of(best)
-            best[state.SHAPE :] += wanted.certainty * (wanted.shape - best[state.SHAPE :])
-            best[: state.AXES] += centre - state.centres_of(best)
+            shape = best[state.SHAPE :] + wanted.certainty * (wanted.shape - best[state.SHAPE :])
+            best = state.reshaped(best, shape, state.centres_of(best))
         return self._judge(view, best, present)
 
     def _judge(self, view: DepthView, hand: Array, present: float) -> Attempt:
-        cost = float(self.fitter.polish(view, hand[None], self.fitter.prior(Wanted()), MOST_FITTED, 0)[0])
-        return Attempt(view, hand, cost, verdict.clues(view, present, hand, self.fitter.work))
+        cost = float(self.fitter.polish(view, hand[None], self._any_hand, MOST_FITTED, 0)[0])
+        return Attempt(view, hand, cost, present, verdict.clues(view, present, hand, self.fitter.work))
 
     def _with_any_focal(self, frame: Frame, wanted: Wanted) -> Iterator[Attempt]:
         """A hand's depth is measured and its size is about known, so its extent in pixels gives the focal length."""
-        size = anatomy.SIZE if wanted.shape is None else float(wanted.shape[0])
         for guess in _FOCAL_GUESSES:
             camera = Camera.centred(frame.pixels.shape, guess * max(frame.pixels.shape), estimated=True)
-            rough = self._best(self.attempts(frame, camera, Wanted(wanted.sides)))
-            if rough:
-                growth = float(rough.state[state.SIZE]) / size
-                camera = Camera.centred(frame.pixels.shape, camera.fx * growth, estimated=True)
-                centre = rough.view.axes @ state.centres_of(rough.state) / (growth, growth, 1)
-                if attempt := self._search(frame, camera, centre, wanted):
-                    yield attempt
+            attempt = self._best(self.attempts(frame, camera, Wanted(wanted.sides)))
+            for _ in range(_FOCAL_STEPS):
+                attempt = attempt and self._refocus(frame, attempt, wanted)
+            if attempt:
+                prior = self.fitter.prior(wanted, attempt.cost)
+                yield self._finish(attempt.view, attempt.state, wanted, prior, 128, attempt.present)
+
+    def _refocus(self, frame: Frame, attempt: Attempt, wanted: Wanted) -> Attempt | None:
+        """The same hand with the focal length that would give it the expected size, and its size free again."""
+        hand = state.turned(attempt.state, attempt.view.axes)
+        size = anatomy.SIZE if wanted.shape is None else float(wanted.shape[0])
+        growth = float(hand[state.SIZE]) / size
+        camera = Camera.centred(frame.pixels.shape, attempt.view.camera.fx * growth, estimated=True)
+        centre = state.centres_of(hand) / (growth, growth, 1)
+        if abs(growth - 1) > _NEW_SEARCH:
+            return self._search(frame, camera, centre, Wanted(wanted.sides))
+        view = DepthView(frame.pixels, frame.unit, camera, centre, size / anatomy.SIZE)
+        if view.is_empty:
+            return None
+        hand = state.turned(state.reshaped(hand, np.r_[size, hand[state.THICKNESS :]], centre), view.axes.T)
+        if self.fit:
+            self.fitter.polish(view, hand[None], self._any_hand, 160, 4)
+        else:
+            self.search.by_rotation(view, hand[None], 3)
+        return self._judge(view, hand, attempt.present)
 
     def _finding(self, attempt: Attempt | None) -> Finding | None:
         if attempt is None or not self._is_hand(attempt) > _DOUBTFUL:
             return None
-        (view, hand, cost, _), odds = self._conclude(attempt)
+        (view, hand, cost, *_), odds = self._conclude(attempt)
         confidence = float(1 + np.tanh(odds / 2)) / 2
         return Finding(state.turned(hand, view.axes), confidence, cost, verdict.hidden_joints(view, hand), view.camera)
 

@@ -38,7 +38,10 @@ def measure(patch: Array, points: Array, count: int, focal: float, distance: flo
         depth = points[2, i]
         x, y, z = points[0, i] - mx, points[1, i] - my, depth - mz
         xx, xy, yy, zz = xx + x * x, xy + x * y, yy + y * y, zz + z * z
-        u, v = int(points[0, i] * focal / depth + f32(MIDDLE + 0.5)), int(points[1, i] * focal / depth + f32(MIDDLE + 0.5))
+        u, v = (
+            int(points[0, i] * focal / depth + f32(MIDDLE + 0.5)),
+            int(points[1, i] * focal / depth + f32(MIDDLE + 0.5)),
+        )
         shell = min(int(np.sqrt(x * x + y * y + z * z) * f32(1 / _SHELL)), _SHELLS - 1)
         out[_AREA + shell] += 1
         drop, cut = ZERO, False

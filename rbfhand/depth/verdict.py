@@ -1,6 +1,7 @@
 """What to believe about a fitted hand: whether it is one, whether its pose is right, and which joints are hidden.
 
-The first two come from logistic regressions on simulated frames. `python -m rbfhand.bench.verdict` writes their weights.
+The first two come from logistic regressions on simulated frames.
+`python -m rbfhand.bench.verdict` writes their weights.
 """
 
 import json
@@ -23,7 +24,7 @@ FIT_CLUES = 10
 
 
 def load(fit: bool) -> Array:
-    """Weights (3, clues) for the log odds IS_HAND, IS_RIGHT (within 40 mm) and, from the first clues alone, IS_PROMISING."""
+    """Weights (3, clues) for the log odds IS_HAND, IS_RIGHT (within 40 mm) and, before a search, IS_PROMISING."""
     return np.array(json.loads(WEIGHTS.read_bytes())["fit" if fit else "no_fit"])
 
 
@@ -58,7 +59,7 @@ def _measure(hand: Array, local: Array, parts: Array, area: float, out: Array) -
 
 
 def hidden_joints(view: DepthView, hand: Array) -> Array:
-    """(21,) bool: the joints that are outside the frame, or further behind the measured surface than their own flesh."""
+    """(21,) bool: joints outside the frame, or farther behind the measured surface than their own flesh."""
     joints = nodes_of(hand)[:21]
     u, v = (joints[:, :2] / joints[:, 2:3] * view.focal + (cloud.MIDDLE + 0.5)).clip(0, cloud.PATCH - 1).astype(int).T
     surface = view.patch[v, u]

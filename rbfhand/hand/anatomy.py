@@ -23,7 +23,7 @@ CHAINS = tuple((0, *range(1 + 4 * digit, 5 + 4 * digit)) for digit in range(5)) 
 # lies behind the tip joint [mm].
 BASES = np.array([[25, 30, 16], [23, 88, 2], [1.5, 90, 0], [-18, 84.5, 2], [-35, 76, 7], [0, 0, 0]], np.float32)
 BONES = np.array(
-    [[37, 32.5, 24], [39.5, 23.5, 18], [44, 27, 19], [41, 26, 19], [32, 19, 17.5], [250, 0, 0]], np.float32
+    [[37, 32.5, 24.5], [39.5, 23.5, 18], [44, 27, 19], [41, 26, 19], [32, 19, 17.5], [250, 0, 0]], np.float32
 )
 TIP_INSET = 3.0
 
@@ -76,9 +76,9 @@ PALM = np.array([sphere[:3] for sphere in _PALM.values()], np.float32)
 NODES = FIRST_PALM + len(PALM)
 RADII = np.array(
     [
-        *(19, 17, 13, 10.5, 0),  # wrist and thumb
+        *(19, 17, 13, 10.8, 0),  # wrist and thumb
         *(12, 9.6, 8.2, 0, 12, 9.8, 8.4, 0, 11, 9.2, 7.9, 0, 10, 8.2, 7.2, 0),
-        *(8.8, 7.2, 7.4, 7, 6.4),  # fingertips
+        *(9.1, 7.2, 7.4, 7, 6.4),  # fingertips
         40,
         *(sphere[3] for sphere in _PALM.values()),
     ],

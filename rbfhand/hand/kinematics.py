@@ -60,7 +60,11 @@ def articulate(state: Array, nodes: Array, slopes: Array) -> None:
                 rest_length = BONES[chain, bone] - (f32(TIP_INSET) if end else ZERO)
                 length = rest_length * stretch
                 for axis in range(3):
-                    side, along, inward = REST_AXES[chain, 0, axis], REST_AXES[chain, 1, axis], REST_AXES[chain, 2, axis]
+                    side, along, inward = (
+                        REST_AXES[chain, 0, axis],
+                        REST_AXES[chain, 1, axis],
+                        REST_AXES[chain, 2, axis],
+                    )
                     ahead = along * cos_spread + side * sin_spread
                     direction = ahead * cos + inward * sin
                     nodes[node, axis] = nodes[parent, axis] + length * direction

@@ -37,7 +37,9 @@ class Prior(NamedTuple):
     @classmethod
     def weighted(cls, tables: Mapping[str, Array], weight: float) -> "Prior":
         """A bank's prior, with `weight` units of cost for each unit of log likelihood."""
-        return cls(tables["prior_means"], tables["prior_precisions"] * f32(weight), tables["prior_floors"] * f32(weight))
+        return cls(
+            tables["prior_means"], tables["prior_precisions"] * f32(weight), tables["prior_floors"] * f32(weight)
+        )
 
     def with_shape(self, shape: Array, certainty: float) -> "Prior":
         """The same prior for a hand whose shape (4,) is known, from not at all (0) to exactly (1)."""

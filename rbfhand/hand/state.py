@@ -60,6 +60,14 @@ def place(states: Array, axes: Array, centres: Array) -> None:
     states[:, :AXES] += centres - centres_of(states)
 
 
+def reshaped(state: Array, shape: Array, centre: Array) -> Array:
+    """A copy of one state with another shape (4,), and its middle at `centre` [mm]."""
+    out = state.copy()
+    out[SHAPE:] = shape
+    out[:AXES] += centre - centres_of(out)
+    return out
+
+
 def turned(state: Array, rotation: Array) -> Array:
     """A copy of one state, turned about the camera by a matrix (3, 3)."""
     out = state.copy()

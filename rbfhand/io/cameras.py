@@ -43,7 +43,9 @@ def parse_camera(given: Any) -> CameraSpec:
         values = np.array(given.split(",") if isinstance(given, str) else given, float)
     except (ValueError, TypeError):
         values = np.empty(0)
-    if values.size == 9:  # a matrix by rows or by columns: the centre is on one side of the diagonal, zeros on the other
+    if (
+        values.size == 9
+    ):  # a matrix by rows or by columns: the centre is on one side of the diagonal, zeros on the other
         k = values.reshape(3, 3)
         values = np.array([k[0, 0], k[1, 1], k[0, 2] + k[2, 0], k[1, 2] + k[2, 1]])
     if values.size != 4:
@@ -60,7 +62,9 @@ def _read_camera(path: Path) -> CameraSpec:
         try:
             size = (int(content["height"]), int(content["width"])) if "width" in content else None
             if "fx" in content:
-                content = [content[key] for key in ("fx", "fy", *(("ppx", "ppy") if "ppx" in content else ("cx", "cy")))]
+                content = [
+                    content[key] for key in ("fx", "fy", *(("ppx", "ppy") if "ppx" in content else ("cx", "cy")))
+                ]
             else:
                 content = list(content["intrinsic_matrix"])
         except (KeyError, TypeError, ValueError, OverflowError):

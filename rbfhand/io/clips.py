@@ -65,7 +65,9 @@ def read_clip(path: Path, given: CameraSpec | None = None) -> Clip:
 
 def _read_arrays(path: Path) -> Clip:
     arrays = load_arrays(path)
-    name = next((name for name in ("depth", "thermal") if name in arrays), next(iter(arrays)) if len(arrays) == 1 else None)
+    name = next(
+        (name for name in ("depth", "thermal") if name in arrays), next(iter(arrays)) if len(arrays) == 1 else None
+    )
     if name is None:
         raise InputError(f"no array is named depth; there are {', '.join(map(repr, arrays))[:200] or 'none'}")
     hand = None

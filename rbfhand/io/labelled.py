@@ -21,7 +21,7 @@ def read_labelled(path: Path, camera: CameraSpec | None = None) -> Iterator[tupl
         joints = msra.read_labels(label_file)
         for index in range(len(joints)):
             if (file := label_file.with_name(f"{index:06}_depth.bin")).exists():
-                yield read_clip(file, camera), joints[index : index + 1]
+                yield read_clip(file, camera)._replace(hand="right"), joints[index : index + 1]
     for file in [] if label_files else files_in(path):
         with naming(file):
             if file.suffix.lower() != ".npz" or "joints" not in (arrays := load_arrays(file)):

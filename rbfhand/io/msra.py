@@ -1,4 +1,4 @@
-"""The native layout of the MSRA15 hand gesture set (Sun et al., CVPR 2015): P*/gesture/NNNNNN_depth.bin and joint.txt."""
+"""The native layout of MSRA15 (Sun et al., CVPR 2015): P*/gesture/NNNNNN_depth.bin and joint.txt."""
 
 import warnings
 from pathlib import Path

@@ -16,6 +16,7 @@ from rbfhand.synth.mesh import MeshRenderer
 from rbfhand.synth.raster import rasterise
 from rbfhand.synth.render import CapsuleRenderer
 
+pytestmark = pytest.mark.usefixtures("opengl")
 CAMERA, SHAPE = Camera(150, 128, 41.3, 36.8), (62, 96)
 
 

@@ -16,6 +16,7 @@ from rbfhand.synth.mesh import MeshRenderer
 from rbfhand.synth.render import CapsuleRenderer
 from rbfhand.synth.tessellate import CapsuleMesh
 
+pytestmark = pytest.mark.usefixtures("opengl")
 CAMERA, SHAPE = Camera(190, 170, 52.3, 44.8), (96, 110)
 CURLED = np.radians([10, 15, 25, 20, 12, 20, 35, 15, 0, 30, 40, 20, -8, 35, 30, 25, -20, 25, 45, 20])
 XR = ("metacarpal", "phalanx-proximal", "phalanx-intermediate", "phalanx-distal", "tip")

@@ -1,0 +1,97 @@
+"""Times and sizes: `python -m rbfhand.bench.speed [--cold] [FRAMES...]`.
+
+Frames are simulated, and also read from any files given.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from rbfhand.api import Estimator
+from rbfhand.arrays import Array
+from rbfhand.bank.workers import one_blas_thread
+from rbfhand.camera import Camera
+from rbfhand.io.clips import read_clip
+from rbfhand.synth import scenes
+
+
+def _seconds(action: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def _row(name: str, value: str) -> None:
+    click.echo(f"| {name} | {value} |")
+
+
+def _per_frame(name: str, frames: Array, camera: Camera | None, **options: Any) -> None:
+    """Through the API, on the second pass: the first loads the networks into memory."""
+    estimator = Estimator(camera, **options)
+    for _ in range(2):
+        estimator.reset()
+        times = np.array([_seconds(estimator.estimate, frame) for frame in frames]) * 1e3
+    _row(
+        name,
+        f"median {np.median(times):.2f} ms, mean {times.mean():.2f}, 99th percentile {np.percentile(times, 99):.1f}",
+    )
+
+
+def _command(*arguments: Path | str, **variables: Path) -> float:
+    environment = os.environ | {name: str(path) for name, path in variables.items()}
+    command = [sys.executable, "-m", "rbfhand", *map(str, arguments)]
+    return _seconds(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
+
+
+@click.command(help=__doc__)
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--cold", is_flag=True, help="Also time a first run, and building the 1024 × 1024 bank.")
+@click.option("--frames", default=300, help="How many frames to simulate for each row.")
+def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
+    click.echo("| What | Measured |\n|---|---|")
+    matrix = np.ones((1024, 1024), np.float32)
+    with one_blas_thread():
+        _row(
+            "Reference: 1024² float32 product",
+            f"{min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3:.1f} ms",
+        )
+    film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
+    _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
+    _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
+    _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
+    _per_frame("320×240, no intrinsics", film.depth, None)
+    _per_frame("320×240, cluttered", scenes.stills(frames, seed=1).depth, scenes.CAMERA)
+    _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
+    for file in files:
+        clip = read_clip(file)
+        _per_frame(file.stem, clip.frames, clip.camera)
+        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, track=True)
+    with tempfile.TemporaryDirectory() as folder:
+        frame, home = Path(folder, "frame.npy"), Path(folder, "home")
+        np.save(frame, film.depth[0])
+        _row("`rbfhand estimate frame.npy`", f"{np.median([_command('estimate', frame) for _ in range(5)]):.2f} s")
+        if cold:
+            first = _command(
+                "estimate", frame, RBFHAND_HOME=Path(folder, "first"), NUMBA_CACHE_DIR=Path(folder, "code")
+            )
+            _row("The first one: compiling and the default bank", f"{first:.0f} s")
+            built = _command("synth", "--articulations", "1024", "--rotations", "1024", RBFHAND_HOME=home)
+            disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9
+            memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            _row(
+                "`rbfhand synth`, 1024 × 1024",
+                f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e9:.1f} GB of memory",
+            )
+
+
+if __name__ == "__main__":
+    main()

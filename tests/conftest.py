@@ -1,0 +1,80 @@
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+# numba notices an edit to a kernel's own file only, not to the helpers and tables that it uses.
+ROOT = Path(__file__).parents[1]
+SOURCES = sorted(file for folder in ("rbfhand", "synth") for file in (ROOT / folder).rglob("*.py"))
+DIGEST = hashlib.sha256(b"".join(file.read_bytes() for file in SOURCES))
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{DIGEST.hexdigest()[:12]}")
+
+from rbfhand.errors import InputError  # noqa: E402
+from rbfhand.hand import state  # noqa: E402
+from rbfhand.rotations import to_matrices  # noqa: E402
+from rbfhand.synth import prior, scenes  # noqa: E402
+from rbfhand.synth.mesh import MeshRenderer  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test touches the user's banks."""
+    path = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RBFHAND_HOME", str(path))
+        yield path
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run the real command; unless `status` says otherwise it has to succeed, and it never shows a traceback."""
+
+    def run(*arguments, status=0, module="rbfhand", **options):
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bank(run):
+    """A small bank among the kept ones, which makes it the default."""
+    return run("synth", "--articulations", 768, "--rotations", 192).stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    """The mesh renderer needs a system library. CI has it, so there these tests cannot be skipped."""
+    try:
+        MeshRenderer()
+    except InputError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def stills():
+    return scenes.stills(120, seed=5)
+
+
+@pytest.fixture(scope="session")
+def film():
+    return scenes.film(60, seed=5)
+
+
+@pytest.fixture
+def random_hands():
+    """40 hands of both sides and all shapes, about half a metre from the camera."""
+    rng = np.random.default_rng(7)
+    hands = prior.hands(prior.articulations(40, rng), rng)
+    axes = to_matrices(rng.normal(size=(40, 4)))
+    axes[::2] *= state.MIRROR
+    state.place(hands, axes, rng.normal((0, 0, 550), 30, (40, 3)))
+    return hands

@@ -1,0 +1,116 @@
+import numba
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from rbfhand.camera import Camera
+from rbfhand.depth import cloud, energy
+from rbfhand.depth.fit import Fitter
+from rbfhand.depth.view import DepthView
+from rbfhand.hand import state
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.state import take_step
+from rbfhand.sensor import Wanted
+from rbfhand.synth import prior
+from rbfhand.synth.recipe import learn_prior
+from rbfhand.synth.render import CapsuleRenderer
+
+SHAPE = (300, 400)
+CAMERA = Camera(400, 420, 190, 160)
+evaluate = energy.evaluate
+evaluated = numba.njit(lambda hand, evidence, prior, work: evaluate(hand, evidence, 256, prior, work, True))
+step_in_place = numba.njit(lambda hand, step: take_step(hand, step))
+
+
+@pytest.fixture(scope="module")
+def fitter():
+    rng = np.random.default_rng(0)
+    return Fitter(learn_prior(prior.articulations(2000, rng), rng))
+
+
+def seen(hand, background=0):
+    """A view of a clean frame of the hand, and the hand in the view's frame."""
+    frame = CapsuleRenderer().render(hand[None], CAMERA, SHAPE)[0]
+    frame = np.where(frame > 0, frame, background).astype(np.float32)
+    view = DepthView(frame, 1.0, CAMERA, state.centres_of(hand), hand[state.SIZE] / 180)
+    return view, state.turned(hand, view.axes.T)
+
+
+def stepped(hand, step):
+    hand = hand.copy()
+    step_in_place(hand, step.astype(np.float32))
+    return hand
+
+
+def test_the_gradient_matches_finite_differences(fitter, random_hands):
+    rng = np.random.default_rng(0)
+    sizes = np.array([0.1] * 3 + [0.001] * 3 + [0.002] * 23 + [0.001] + [0.002] * 3)
+    ours, reference = [], []
+    for hand in random_hands[:24]:
+        view, hand = seen(hand)
+        hand = stepped(hand, rng.normal(size=state.STEP) * sizes * 20)
+        hand = np.clip(hand, state.LIMITS[:, 0] + 0.01, state.LIMITS[:, 1] - 0.01)
+        arguments = view.evidence, fitter.prior(Wanted()), fitter.work
+        costs = [[evaluated(stepped(hand, sign * step), *arguments) for sign in (1, -1)] for step in np.diag(sizes)]
+        reference.append(np.subtract(*np.transpose(costs)) / 2)
+        evaluated(hand, *arguments)
+        ours.append(fitter.work.normal[state.STEP, : state.STEP] * sizes)
+    # The cost has kinks where a point changes capsule, so compare each entry over many hands.
+    misfit = np.median(np.abs(np.subtract(ours, reference)), axis=0) / np.median(np.abs(reference), axis=0)
+    assert misfit.max() < 0.25, misfit.round(2)
+
+
+def test_the_fit_finds_its_way_back(fitter, random_hands):
+    rng = np.random.default_rng(1)
+    before, after = [], []
+    for hand in random_hands:
+        view, truth = seen(hand)
+        guess = stepped(truth, rng.normal(size=state.STEP) * np.r_[[5] * 3, [0.08] * 3, [0.12] * 23, [0.03] * 4])
+        before.append(np.linalg.norm(joints_of(guess) - joints_of(truth), axis=1).mean())
+        fitter.polish(view, guess[None], fitter.prior(Wanted(), 0.4), 256, 15)
+        after.append(np.linalg.norm(joints_of(guess) - joints_of(truth), axis=1).mean())
+    assert np.median(before) > 10 and np.median(after) < 4
+
+
+def test_a_fresh_start_frees_a_finger_that_descent_cannot(fitter):
+    hand = state.neutral(1)
+    hand[0, state.ANGLES : state.FOREARM] = np.radians([5, 20, 45, 40, 5, 0, 3, 3, *[0, 80, 95, 60] * 3])
+    state.place(hand, np.diag([-1.0, -1, 1])[None], np.array([0, 0, 500]))
+    view, truth = seen(hand[0])
+    guess, known = truth.copy(), fitter.prior(Wanted(shape=state.TYPICAL_SHAPE))
+    guess[state.ANGLES + 4 : state.ANGLES + 8] = np.radians([0, 80, 95, 60])
+    fitter.retry_digits(view, guess, known, 256)
+    assert np.linalg.norm(joints_of(guess)[8] - joints_of(truth)[8]) < 8
+
+
+def test_the_outline_is_a_signed_distance(random_hands):
+    view, _ = seen(random_hands[1])
+    inside = view.evidence.maps[0] < 0
+    expected = np.where(
+        inside, 0.5 - ndimage.distance_transform_edt(inside), ndimage.distance_transform_edt(~inside) - 0.5
+    )
+    assert inside[view.kept > 0].all()
+    np.testing.assert_allclose(view.evidence.maps[0][2:-2, 2:-2], expected[2:-2, 2:-2], rtol=0.1, atol=0.1)
+
+
+def test_a_desk_under_the_hand_is_cut_away():
+    hand = state.neutral(1)
+    state.place(hand, np.diag([-1.0, -1, 1])[None], np.array([0, 0, 500]))
+    alone, on_desk = seen(hand[0])[0], seen(hand[0], background=hand[0, 2] + 22)[0]
+    assert 0.85 * alone.count < on_desk.count <= alone.count
+
+
+def test_the_descriptor_does_not_change_when_hand_and_hypothesis_roll_together(random_hands):
+    hand = random_hands[2]
+    hand[:3] += (0, 0, 550) - state.centres_of(hand)
+    rolled = state.turned(hand, np.array([[0.6, -0.8, 0], [0.8, 0.6, 0], [0, 0, 1]]))
+    first, second = (view.features(local[None])[0] for view, local in (seen(hand), seen(rolled)))
+    assert np.corrcoef(first, second)[0, 1] > 0.98
+
+
+def test_flying_pixels_are_dropped():
+    patch = np.zeros((cloud.PATCH, cloud.PATCH), np.float32)
+    patch[20:60, 20:40], patch[20:60, 40] = 500, 530
+    points = np.empty((3, cloud.MOST_POINTS), np.float32)
+    count = cloud.gather(patch, np.float32(125), points)
+    assert count == 400 and (points[2, :count] == 500).all()
