@@ -130,7 +130,7 @@ def test_real_msra_frames(run):
     report = json.loads(run("evaluate", sample).stdout)
     assert (
         report["frames"] == 27 and report["found"] > 0.8 and report["pck20"] > 0.2
-    )  # wrong axes or joint order give nearly 0
+    )
 
 
 def test_the_papers_method_has_its_own_bank_and_loses_to_ours(run, bank, frames, tmp_path, stills):
