@@ -46,8 +46,11 @@ class View(Protocol):
 
     distance: float
 
-    def features(self, states: Array, wide: bool = False) -> Array:
-        """Raw features of what lies around each state's hand: `wide` for the initialiser, else for specialists."""
+    def wide_features(self, states: Array) -> Array:
+        """Raw features (N, F) for the initialiser: all that is around, rolled and mirrored as each state is."""
+
+    def close_features(self, states: Array) -> Array:
+        """Raw features (N, G) for the specialists: what lies where each state's hand would be."""
 
 
 class Opinion(NamedTuple):
@@ -82,7 +85,7 @@ class Search:
         questions = _QUESTIONS[which].copy()
         questions[..., 2] += view.distance
         asked = questions.reshape(-1, STATE)
-        answers = network.predict(self._wide.project(view.features(asked, wide=True)))
+        answers = network.predict(self._wide.project(view.wide_features(asked)))
         totals = answers.sum(0).tolist()
         trust = 1 / max(totals[starts.PRESENT], 0.25 * len(asked))  # all answers are scaled by how sure it is of a hand
         centre = np.einsum("nij,nj->i", axes_of(asked), answers[:, starts.OFFSET]) * (starts.OFFSET_UNIT * trust)
@@ -119,7 +122,7 @@ class Search:
         )
 
     def _consult(self, view: View, states: Array, kind: str, committees: list[list[int]]) -> None:
-        descriptors = self._close.project(view.features(states))
+        descriptors = self._close.project(view.close_features(states))
         answers = np.concatenate(
             [
                 self.networks.get(kind, index).predict(descriptor)

@@ -8,7 +8,7 @@ from rbfhand.arrays import Array
 from rbfhand.basis import Basis
 from rbfhand.camera import Camera
 from rbfhand.depth import cloud, traits, voxels
-from rbfhand.depth.view import DepthView
+from rbfhand.depth.view import WIDE_FEATURES, DepthView
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import ELBOW, SIZE
 from rbfhand.hand.kinematics import nodes_of
@@ -30,8 +30,8 @@ class DepthRecipe:
     """A cell shows a hand near its articulation and rotation, to a hypothesis that has them exactly."""
 
     sensor, method = "depth", "rbfn"
-    size, outputs = 128, state.STEP
-    start_size, start_outputs = 96, starts.OUTPUTS
+    size, outputs = 96, state.STEP
+    start_size = 64
     start_batches = 300
     start_centres: int | None = 4096
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
@@ -81,7 +81,7 @@ class DepthRecipe:
         features, focal = np.empty((n, voxels.CELLS), np.float32), f32(PATCH_CAMERA.fx)
         points = np.empty((3, cloud.MOST_POINTS), np.float32)
         for patch, guess, out in zip(patches, guesses[:, None], features[:, None], strict=True):
-            voxels.splat(points, cloud.gather(patch, focal, points), focal, guess, voxels.CLOSE, out)
+            voxels.splat(points, cloud.gather(patch, focal, points), focal, guess, out)
         shift = np.einsum("nij,ni->nj", axes, hands[:, :3] - guesses[:, :3]) * SIZE / guesses[:, [state.SIZE]]
         hands[:, state.SIZE] = np.log(hands[:, state.SIZE] / guesses[:, state.SIZE])
         return features, np.c_[shift, turn, hands[:, state.ANGLES :]]
@@ -118,7 +118,7 @@ class DepthRecipe:
         asked[:, 2] *= state.MIRROR
         questions = starts.posed(asked.reshape(-1, 3, 3)).reshape(n, 3, -1)
         looks = centres + rng.normal(0, 11, (n, 3))
-        features, turned = np.empty((n, 3, voxels.CELLS + traits.TRAITS), np.float32), np.empty((n, 1, 3, 3))
+        features, turned = np.empty((n, 3, WIDE_FEATURES), np.float32), np.empty((n, 1, 3, 3))
         for i, frame in enumerate(frames):
             if kind[i]:  # seeds lie on surfaces, and the looks that follow them lie inside
                 looks[i] = _surface_point(frame, rng) + rng.integers(2) * rng.normal((0, 0, 20), 15)
@@ -126,7 +126,7 @@ class DepthRecipe:
                 frame = frame[: int(_SCENE_CAMERA.project(looks[i])[1]) + rng.integers(2 if kind[i] else 8, 30)]
             view = DepthView(frame, 1.0, _SCENE_CAMERA, looks[i])
             questions[i, :, 2] += view.distance
-            features[i], turned[i] = view.features(questions[i], wide=True), view.axes
+            features[i], turned[i] = view.wide_features(questions[i]), view.axes
 
         to_question = np.swapaxes(turned @ asked, -1, -2)
         offsets = np.einsum("nkij,nj->nki", to_question, centres - looks)

@@ -20,7 +20,7 @@ _DIGIT_ANGLES = 48
 _PRIOR_SAMPLES, _GAUSSIANS = 6144, 10
 _FIRMNESS = np.array([1, 1, 1, 2, 3, 1, 2])  # banks exaggerate how shapes vary; the fit should not
 _UNSEEN = 0.08  # no pool holds every pose, so the prior is this much wider than the pool [rad]
-_EXTRA_SHARE = 0.16
+_EXTRA_SHARE = 0.11  # of the root mean square
 
 
 class Recipe(Protocol):

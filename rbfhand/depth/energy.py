@@ -10,7 +10,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH
-from rbfhand.hand.anatomy import CAPSULES, ELBOW, NODES, PROBE_SHARES, PROBES
+from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
 from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
@@ -156,7 +156,7 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
         depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence)
         if depth > 0:
             cost, weight = loss(depth)
-            if PROBES[i, 1] == ELBOW:  # a forearm may be missing: cut off by someone, or in a dark sleeve
+            if i >= FIRST_ARM_PROBE:  # wrist and forearm may be missing: cut off by someone, or in a dark sleeve
                 cost, weight = (cost, weight) if cost < _NO_FOREARM else (f32(_NO_FOREARM), ZERO)
             total += cost
             if derive:

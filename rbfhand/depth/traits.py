@@ -1,14 +1,15 @@
 """A few numbers that tell hands from other things in any rotation: how large, thin, ragged and attached an object is.
 
-The voxel grid is too coarse to show fingers, so the initialiser gets these as well.
+The initialiser gets these beside its maps, and the verdict goes by them too.
 """
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.depth.cloud import MIDDLE, PATCH
-from rbfhand.jit import HALF, ZERO, f32, inlined, kernel
+from rbfhand.depth.cloud import behind, pixel_of
+from rbfhand.jit import HALF, ZERO, f32, kernel
 
+_FAR = f32(1000)  # [mm]
 _SHELLS, _SHELL = 5, 28.0  # around the centroid, and the thickness of each [mm]
 _RIM = 135.0  # points this far from the middle of the view are on their way out of it [mm]
 # Probes on either side of a point: how far along the axes and the diagonals [pixels], and how much
@@ -17,13 +18,6 @@ _SPANS = np.array([(3, 2, 10), (6, 4, 20), (10, 7, 30), (16, 11, 40), (3, 2, -5)
 _AREA, _EDGE, _RELIEF = 0, _SHELLS, 2 * _SHELLS
 TRAITS = _RELIEF + len(_SPANS) + 9
 _LEAVING, _CUT, _ROUGH, _LONG, _WIDE, _DEEP, _OFF_CENTRE, _EDGE_LEAN, _EXIT_LEAN = range(TRAITS - 9, TRAITS)
-
-
-@inlined
-def _behind(patch: Array, v: int, u: int, z: float) -> float:
-    """How much deeper than `z` a pixel is. No reading is far, and outside the frame is no deeper."""
-    other = patch[np.uint64(min(max(v, 0), PATCH - 1)), np.uint64(min(max(u, 0), PATCH - 1))]
-    return other - z if other > 0 else f32(1e3) if other == 0 else ZERO
 
 
 @kernel
@@ -38,18 +32,15 @@ def measure(patch: Array, points: Array, count: int, focal: float, distance: flo
         depth = points[2, i]
         x, y, z = points[0, i] - mx, points[1, i] - my, depth - mz
         xx, xy, yy, zz = xx + x * x, xy + x * y, yy + y * y, zz + z * z
-        u, v = (
-            int(points[0, i] * focal / depth + f32(MIDDLE + 0.5)),
-            int(points[1, i] * focal / depth + f32(MIDDLE + 0.5)),
-        )
+        v, u = pixel_of(points, i, focal)
         shell = min(int(np.sqrt(x * x + y * y + z * z) * f32(1 / _SHELL)), _SHELLS - 1)
         out[_AREA + shell] += 1
         drop, cut = ZERO, False
         for dv, du in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-            drop = max(drop, _behind(patch, v + dv, u + du, depth))
+            drop = max(drop, behind(patch, v + dv, u + du, depth, _FAR))
             cut |= patch[v + dv, u + du] < 0
         out[_CUT] += cut
-        out[_ROUGH] += min(abs(_behind(patch, v, u - 1, depth) + _behind(patch, v, u + 1, depth)), f32(8)) / n
+        out[_ROUGH] += min(abs(behind(patch, v, u - 1, depth, _FAR) + behind(patch, v, u + 1, depth, _FAR)), f32(8)) / n
         if drop > 14:
             out[_EDGE + shell] += 1
             ex, ey, ez = ex + x, ey + y, ez + z
@@ -60,7 +51,7 @@ def measure(patch: Array, points: Array, count: int, focal: float, distance: flo
             straight, diagonal, step = _SPANS[span, 0], _SPANS[span, 1], f32(_SPANS[span, 2])
             found = False
             for dv, du in ((0, straight), (straight, 0), (diagonal, diagonal), (diagonal, -diagonal)):
-                a, b = _behind(patch, v + dv, u + du, depth), _behind(patch, v - dv, u - du, depth)
+                a, b = behind(patch, v + dv, u + du, depth, _FAR), behind(patch, v - dv, u - du, depth, _FAR)
                 found |= min(a, b) > step if step > 0 else max(a, b) < step
             out[_RELIEF + span] += found
     edges = f32(1)

@@ -6,12 +6,13 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.depth import cloud, segment, traits, voxels
+from rbfhand.depth import cloud, relief, segment, traits, voxels
 from rbfhand.depth.energy import MOST_FITTED, Evidence
 from rbfhand.depth.resample import resample
 from rbfhand.jit import f32
 from rbfhand.rotations import axes_towards
 
+WIDE_FEATURES = relief.FEATURES + traits.TRAITS
 _FEWEST_POINTS = 30
 # Fractions of which every prefix is spread evenly over [0, 1).
 _SPREAD = np.arange(MOST_FITTED) * 0.6180339887 % 1
@@ -36,17 +37,17 @@ class DepthView:
         self.count = cloud.gather(self.kept, self.focal, self._points)
         self.is_empty = self.count < _FEWEST_POINTS
 
-    @property
-    def points(self) -> Array:
-        """The object's points (3, count) [mm]."""
-        return self._points[:, : self.count]
+    def close_features(self, states: Array) -> Array:
+        out = np.empty((len(states), voxels.CELLS), np.float32)
+        voxels.splat(self._points, self.count, self.focal, states, out)
+        return out
 
-    def features(self, states: Array, wide: bool = False) -> Array:
-        """Raw features of the object as each state sees it: its voxels and, if `wide`, its traits."""
-        out = np.empty((len(states), voxels.CELLS + wide * traits.TRAITS), np.float32)
-        voxels.splat(self._points, self.count, self.focal, states, voxels.WIDE if wide else voxels.CLOSE, out)
-        if wide:
-            out[:, voxels.CELLS :] = self.traits
+    def wide_features(self, states: Array) -> Array:
+        out = np.empty((len(states), WIDE_FEATURES), np.float32)
+        shapes = np.empty((self.count, relief.RELIEF), np.float32)
+        relief.survey(self.patch, self._points, self.focal, shapes)
+        relief.chart(self._points, shapes, self.distance, states, out)
+        out[:, relief.FEATURES :] = self.traits
         return out
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The depth descriptor: the points' occupancy of a grid that is fixed to a hypothesis.
+"""The specialists' descriptor: the points' occupancy of a grid that is fixed to a hypothesis.
 
 Because the grid moves, turns and scales with the hypothesis, a network only has to tell what is left
 between it and the truth.
@@ -13,16 +13,13 @@ from rbfhand.jit import ONE, ZERO, f32, kernel
 ACROSS, ALONG, DEEP = 13, 15, 12  # grid nodes along the hand's x, y and z
 CELLS = ACROSS * ALONG * DEEP
 
-# A grid is its first node in the hand's frame and its spacing [mm]. Specialists look closely at a
-# hand that is nearly aligned; the initialiser looks all round a place where there may be one.
-CLOSE = np.array([-97, -48, -72, 18], np.float32)
-WIDE = np.array([-144, -88, -117, 24], np.float32)
+_FIRST, _SPACING = (f32(-97), f32(-48), f32(-72)), 18.0  # the first node in the hand's frame [mm]
 
 
 @kernel
-def splat(points: Array, count: int, focal: float, states: Array, grid: Array, out: Array) -> None:
+def splat(points: Array, count: int, focal: float, states: Array, out: Array) -> None:
     """For each state, fill a row of `out` (N, CELLS) with the root of the seen area around each node."""
-    per_mm = ONE / grid[3]
+    per_mm = f32(1 / _SPACING)
     for row in range(len(states)):
         state, cells = states[row], out[row]
         for cell in range(CELLS):
@@ -30,7 +27,7 @@ def splat(points: Array, count: int, focal: float, states: Array, grid: Array, o
         density = per_mm / (focal * scale_of(state))
         for i in range(count):
             x, y, z = to_hand(state, points[0, i], points[1, i], points[2, i])
-            x, y, z = (x - grid[0]) * per_mm, (y - grid[1]) * per_mm, (z - grid[2]) * per_mm
+            x, y, z = (x - _FIRST[0]) * per_mm, (y - _FIRST[1]) * per_mm, (z - _FIRST[2]) * per_mm
             if (min(x, y, z) >= 0) & (x < f32(ACROSS - 1)) & (y < f32(ALONG - 1)) & (z < f32(DEEP - 1)):
                 ix, iy, iz = int(x), int(y), int(z)
                 x, y, z = x - f32(ix), y - f32(iy), z - f32(iz)

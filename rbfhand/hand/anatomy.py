@@ -119,13 +119,15 @@ PROBES = np.array(
             for root, first, second, pad in np.c_[CAPSULES[:15:3], CAPSULES[2:15:3]]
             for pair in ((root, first), (first, first), (first, second), (second, second), (pad, pad))
         ),
-        *((_NODE[name],) * 2 for name in _PALM if name.endswith("knuckle") or name in ("heel", "radius", "ulna")),
+        *((_NODE[name],) * 2 for name in _PALM if name.endswith("knuckle") or name == "heel"),
         (_NODE["heel"], _NODE["little_knuckle"]),
         (_NODE["index_root"], _NODE["index_knuckle"]),
+        *((_NODE[name],) * 2 for name in ("radius", "ulna")),
         *CAPSULES[HAND_CAPSULES:],
     ],
     np.int64,
 )
+FIRST_ARM_PROBE = len(PROBES) - 4
 PROBE_SHARES = np.where(PROBES[:, 1] == ELBOW, 0.13, 0.5).astype(np.float32)  # of the way from the first node
 # The probes that can run into each other: the thumb's with any finger's, and those of neighbouring fingers.
 CONTACTS = np.array(

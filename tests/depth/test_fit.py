@@ -104,7 +104,7 @@ def test_the_descriptor_does_not_change_when_hand_and_hypothesis_roll_together(r
     hand = random_hands[2]
     hand[:3] += (0, 0, 550) - state.centres_of(hand)
     rolled = state.turned(hand, np.array([[0.6, -0.8, 0], [0.8, 0.6, 0], [0, 0, 1]]))
-    first, second = (view.features(local[None])[0] for view, local in (seen(hand), seen(rolled)))
+    first, second = (view.close_features(local[None])[0] for view, local in (seen(hand), seen(rolled)))
     assert np.corrcoef(first, second)[0, 1] > 0.98
 
 
