@@ -39,7 +39,7 @@ def simulated(count: int) -> Labelled:
 def stages(sensor: DepthSensor, labelled: Labelled) -> dict[str, float]:
     """MPJPE [mm] of the best hypothesis after each stage of the search that found the hand."""
     seen: list[tuple[str, DepthView, Array]] = []
-    sensor.trace = lambda stage, view, best: seen.append((stage, view, joints_of(best) @ view.axes.T))
+    sensor.pursuit.trace = lambda stage, view, best: seen.append((stage, view, joints_of(best) @ view.axes.T))
     truths = np.concatenate([truth for _, truth in labelled])
     joints: dict[str, Array] = {}
     frames = [(clip, pixels) for clip, _ in labelled for pixels in clip.frames]

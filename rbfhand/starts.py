@@ -40,6 +40,13 @@ _ROLLED = rolls(np.arange(ROLLS) * 2 * np.pi / ROLLS)
 QUESTIONS = np.stack([_ROLLED, _ROLLED * state.MIRROR])  # (side, roll, 3, 3), right then left
 
 
+def nearly_upright(sights: Array) -> Array:
+    """Rotations (N, 3, 3) with these lines of sight, each as close as can be to one that the initialiser scores."""
+    axes = upright(sights)
+    left = UPRIGHT[(sights @ UPRIGHT[:, 2].T).argmax(1)] @ axes.swapaxes(1, 2)
+    return rolls(np.arctan2(left[:, 1, 0] - left[:, 0, 1], left[:, 0, 0] + left[:, 1, 1])) @ axes
+
+
 def posed(axes: Array) -> Array:
     """States (N, STATE) of typical hands with these axes and their middles at the origin."""
     states = state.neutral(len(axes))

@@ -30,8 +30,10 @@ class Tracker:
         if track and frame.camera in (None, track.last.camera):
             found = self._sensor.follow(frame, track.wanted, track.last)
         if track is None or found is None or track.doubts(found):
-            known = frame._replace(camera=found.camera) if found and found.confidence > _SURE else frame
-            fresh = self._sensor.locate(known, self._given)
+            if track and found and not track.is_worse(found):
+                fresh = self._sensor.locate(frame._replace(camera=found.camera), track.wanted)
+            else:  # it may be another hand
+                fresh = self._sensor.locate(frame, self._given)
             if fresh and (found is None or _better(fresh, found)):
                 if found is None or _jumped(fresh.state, found.state):
                     track = None
@@ -52,10 +54,13 @@ class _Track:
         self._filter, self._usual_cost = OneEuro(first.state), first.cost
         self._shape, self._taught, self._unchecked = np.zeros(4, np.float32), 0, 0
 
+    def is_worse(self, followed: Finding) -> bool:
+        return followed.cost > _SUSPECT * self._usual_cost
+
     def doubts(self, followed: Finding) -> bool:
         """Whether it is time for a full search: the sooner, the lower the confidence."""
         self._unchecked += 1
-        doubt = followed.cost > _SUSPECT * self._usual_cost or self._unchecked > _LONGEST_TRUST * followed.confidence**2
+        doubt = self.is_worse(followed) or self._unchecked > _LONGEST_TRUST * followed.confidence**2
         self._unchecked *= not doubt
         return doubt
 

@@ -95,7 +95,7 @@ class DepthRecipe:
         aims = np.zeros((n, 3))
         aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.45), rng.uniform(60, 330, n), 0)  # up the arm
         roll = rng.uniform(-np.pi, np.pi, n)
-        axes = starts.rolls(roll) @ starts.upright(prior.sights(n, rng))
+        axes = starts.rolls(roll) @ starts.nearly_upright(prior.sights(n, rng))
         centres = (0, 0, DISTANCE) + np.einsum("nij,nj->ni", axes, aims)
         state.place(hands, axes, centres)
         arms = np.flatnonzero(aims[:, 1])  # bring a point of the bent forearm to the middle

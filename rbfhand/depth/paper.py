@@ -9,7 +9,8 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth import cloud, verdict
-from rbfhand.depth.sensor import Attempt, DepthSensor
+from rbfhand.depth.pursuit import Attempt
+from rbfhand.depth.sensor import DepthSensor, finding
 from rbfhand.hand import state
 from rbfhand.hand.distance import articulation_distances, landmarks_of
 from rbfhand.hand.pose import is_left
@@ -61,7 +62,7 @@ class PaperSensor(DepthSensor):
         super().__init__(tables, networks)
         self._networks, self._rotations = paper_networks, paper_tables["rotations"]
         self._landmarks = landmarks_of(paper_tables["articulations"])
-        self._unfitted_verdict = verdict.load(fit=False)
+        self._unfitted = verdict.Verdict.load(fit=False)
 
     def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> None:
         return None
@@ -76,7 +77,7 @@ class PaperSensor(DepthSensor):
             pose = self._networks.get(ROTATION, int(distances.argmin())).predict(image[None])[0]
         return pose
 
-    def _conclude(self, attempt: Attempt) -> tuple[Attempt, float]:
+    def _finding(self, attempt: Attempt) -> Finding:
         view, left = attempt.view, is_left(attempt.state)
         patch = without_forearm(view.kept, view.focal, attempt.state)
         image, centre = normalised(patch[:, ::-1] if left else patch, view.focal)
@@ -86,5 +87,5 @@ class PaperSensor(DepthSensor):
         state.axes_of(hand)[:] = to_matrices(to_quaternions(pose[MATRIX].reshape(3, 3)))
         hand[state.ANGLES : state.FOREARM] = pose[ANGLES]
         hand = np.clip(hand, *state.LIMITS.T)
-        judged = self._judge(view, state.turned(hand, np.diag(state.MIRROR)) if left else hand, attempt.present)
-        return judged, self._unfitted_verdict[verdict.IS_RIGHT] @ judged.clues
+        hand = state.turned(hand, np.diag(state.MIRROR)) if left else hand
+        return finding(self.pursuit.judge(view, hand, attempt.clues[verdict.PRESENT], 0), self._unfitted)

@@ -24,13 +24,8 @@ class Place(NamedTuple):
     odds: float  # log odds that it is a hand
 
 
-def far_odds(distance: float) -> float:
-    """What its distance [mm] adds to a thing's log odds of being a hand: most of a room is far, most hands near."""
-    return -max(distance / 1000 - 1, 0)
-
-
-def places(frame: Frame, camera: Camera, search: Search, weights: Array) -> Iterator[Place]:
-    """What may be hands, likely ones first. They are found as they are asked for. `weights` are IS_PROMISING's."""
+def places(frame: Frame, camera: Camera, search: Search, judge: verdict.Verdict) -> Iterator[Place]:
+    """What may be hands, likely ones first. They are found as they are asked for."""
     given: list[Place] = []
 
     def fresh(centre: Array) -> bool:
@@ -41,7 +36,7 @@ def places(frame: Frame, camera: Camera, search: Search, weights: Array) -> Iter
         if view.is_empty:
             return 0.0, Place(centre, -np.inf)
         opinion = search.glance(view)
-        odds = weights @ verdict.first_clues(view, opinion.present) + far_odds(view.distance)
+        odds = judge.odds(verdict.first_clues(view, opinion.present)).promising
         return opinion.present, Place(view.axes @ opinion.centre, odds)
 
     def give(place: Place) -> Iterator[Place]:

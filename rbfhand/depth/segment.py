@@ -8,7 +8,7 @@ from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
 
 REACH = 152.0  # of the ball that holds a hand of 180 mm and some forearm [mm]
 _CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]
-_STEP = 30.0  # a surface that lies this much deeper than its neighbour is something else [mm]
+_STEP = 40.0  # a surface that lies this much deeper than its neighbour is something else [mm]
 _FLAT = 9.0  # how far a desk's pixels may lie from its plane [mm]
 _RING = np.array(
     [
@@ -49,7 +49,7 @@ def _support(patch: Array, focal: float, distance: float, ring: Array) -> tuple[
 
 @kernel
 def isolate(patch: Array, focal: float, distance: float, ring: Array, queue: Array, out: Array) -> None:
-    """Copy to `out` the pixels joined to the point `distance` along the patch's axis; the others are 0 or less.
+    """Copy to `out` the pixels joined to the point `distance` along the patch's axis; others within reach are negative.
 
     `ring` (3, PATCH) and `queue` (PATCH², int32) are room to work in.
     """
@@ -85,14 +85,14 @@ def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
     """Fill `maps` (3, PATCH, PATCH) with where a hand may be.
 
     0: the signed distance [pixels] to the edge of the region it may cover, negative inside. That is the
-       object, anything in front of it, and anything outside the frame.
+       object, anything within reach or in front of it, and anything outside the frame.
     1: room to work in.
     2: the nearest depth measured around each pixel [mm], or 0 where there is none.
     """
     far, empty, unread = f32(PATCH), 0, 0
     for v in range(PATCH):
         for u in range(PATCH):
-            empty += (kept[v, u] <= 0) & (patch[v, u] > 0)
+            empty += (kept[v, u] == 0) & (patch[v, u] > 0)
             unread += patch[v, u] == 0
     blind = (
         ZERO if empty > 3 * unread else -HALF
@@ -100,7 +100,7 @@ def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
     for v in range(PATCH):
         for u in range(PATCH):
             z = patch[v, u]
-            maps[1, v, u] = ONE if (kept[v, u] > 0) | (z <= blind) | (z > 0) & (z < distance) else ZERO
+            maps[1, v, u] = ONE if (kept[v, u] != 0) | (z <= blind) | (z > 0) & (z < distance) else ZERO
             maps[0, v, u] = maps[2, v, u] = ZERO
     for v in range(1, PATCH - 1):
         for u in range(1, PATCH - 1):

@@ -5,13 +5,16 @@ The first two come from logistic regressions on simulated frames.
 """
 
 import json
+import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth import cloud
 from rbfhand.depth.energy import FREE_SPACE, GAP, NEAREST, PLAUSIBILITY, POINTS, Work
+from rbfhand.depth.traits import TRAITS
 from rbfhand.depth.view import DepthView
 from rbfhand.hand.anatomy import HAND_CAPSULES, SIZE
 from rbfhand.hand.kinematics import nodes_of
@@ -19,25 +22,54 @@ from rbfhand.hand.state import scale_of
 from rbfhand.jit import ZERO, f32, kernel
 
 WEIGHTS = Path(__file__).with_name("verdict.json")
-IS_HAND, IS_RIGHT, IS_PROMISING = range(3)
-FIT_CLUES = 10
+# The clues: ten that `_measure` takes from the fit, the lead over the best rival pose, the traits, the
+# initialiser's opinion; then what no regression learns, the cost and the distance; and a constant.
+LEAD, FIRST_TRAIT = 10, 11
+PRESENT, COST, DISTANCE, CONSTANT, CLUES = range(FIRST_TRAIT + TRAITS, FIRST_TRAIT + TRAITS + 5)
+USUAL_LEAD, MOST_LEAD = 0.5, 0.7
+_WORST_FIT = {True: 3.5, False: 9.0}  # with the fit and without, a cost that real hands rarely exceed [mm]
 
 
-def load(fit: bool) -> Array:
-    """Weights (3, clues) for the log odds IS_HAND, IS_RIGHT (within 40 mm) and, before a search, IS_PROMISING."""
-    return np.array(json.loads(WEIGHTS.read_bytes())["fit" if fit else "no_fit"])
+class Odds(NamedTuple):
+    """Log odds."""
+
+    hand: float  # that it is a hand
+    right: float  # that it is, and its pose is within 40 mm
+    promising: float  # that it is a hand, by what was known before the search
+
+
+class Verdict(NamedTuple):
+    weights: Array  # (3, CLUES), a row for each of the odds
+    worst_fit: float
+
+    @classmethod
+    def load(cls, fit: bool) -> "Verdict":
+        return cls(np.array(json.loads(WEIGHTS.read_bytes())["fit" if fit else "no_fit"]), _WORST_FIT[fit])
+
+    def odds(self, clues: Array) -> Odds:
+        """Real clutter can fit worse than any simulated thing; and most of a room is far, most hands near."""
+        hand, right, promising = (self.weights @ clues).tolist()
+        misfit, far = 3 * max(clues[COST] - self.worst_fit, 0), max(clues[DISTANCE] / 1000 - 1, 0)
+        hand -= misfit + far
+        # The second regression is of hands alone, so the chances multiply.
+        return Odds(hand, -math.log(math.exp(_softplus(-hand) + _softplus(-right)) - 1 + 1e-12), promising - far)
+
+
+def _softplus(x: float) -> float:
+    return math.log1p(math.exp(min(x, 50)))
 
 
 def first_clues(view: DepthView, present: float) -> Array:
-    """What is known of a place before it is searched: its traits and the initialiser's opinion. The rest is 0."""
-    out = np.zeros(FIT_CLUES + len(view.traits) + 2, np.float32)
-    out[FIT_CLUES:-2], out[-2:] = view.traits, (min(present, 1), 1)
+    """What is known of a place before it is searched. The rest is 0."""
+    out = np.zeros(CLUES, np.float32)
+    out[FIRST_TRAIT:PRESENT], out[PRESENT:] = view.traits, (min(present, 1), 0, view.distance, 1)
     return out
 
 
-def clues(view: DepthView, present: float, hand: Array, work: Work) -> Array:
+def clues(view: DepthView, present: float, lead: float, hand: Array, work: Work) -> Array:
     """All that the verdict goes by. `work` is as scoring `hand` on all of the view's evidence left it."""
     out = first_clues(view, present)
+    out[LEAD], out[COST] = lead, work.parts.sum()
     _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out)
     return out
 

@@ -1,0 +1,129 @@
+"""The search for a hand's pose at one place in a depth frame: many starts, thinned by the networks and the fit."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.camera import Camera
+from rbfhand.depth import verdict
+from rbfhand.depth.energy import MOST_FITTED
+from rbfhand.depth.fit import Fitter
+from rbfhand.depth.view import DepthView
+from rbfhand.hand import anatomy, state
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.solver import Prior
+from rbfhand.refine import Networks, Search
+from rbfhand.sensor import Frame, Wanted
+
+_STARTS = {1: 12, 2: 18}  # in one round, by the number of sides that are possible
+_KEPT = 8, 6, 3  # after the networks' first two steps, after their next two, and after the fit's first
+_SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
+_MOST_ROUNDS = 3
+# Log odds that decide on another round: of a right pose, below which it is needed; and of a hand, after
+# the search or before it, above which it is worth it.
+_SURE, _HOPEFUL, _PROMISING = 1.5, -2.5, 0.7
+_GOOD_FIT, _BETTER = 2.2, 0.9  # at this cost [mm], a round that does not cut it to this share is the last
+_RIVAL = 35.0  # the mean joint distance from which a pose is another pose [mm]
+
+
+class Attempt(NamedTuple):
+    """The best hand that a search found at one place, whether or not there is one."""
+
+    view: DepthView
+    state: Array  # in the view's frame
+    cost: float
+    clues: Array  # see `verdict`
+
+
+class Pursuit:
+    """Benchmarks can set `trace` to see each stage's best state."""
+
+    def __init__(self, tables: Mapping[str, Array], networks: Networks, fit: bool) -> None:
+        self.search, self.fitter, self.fit = Search(tables, networks), Fitter(tables), fit
+        self.verdict = verdict.Verdict.load(fit)
+        self.trace: Callable[[str, DepthView, Array], None] = lambda stage, view, best: None
+        self._any_hand = self.fitter.prior(Wanted())
+
+    def afresh(self, frame: Frame, camera: Camera, centre: Array, wanted: Wanted) -> Attempt | None:
+        """The best starts; and, while they lead to what may be a hand but not to a sure pose, the next best."""
+        first = DepthView(frame.pixels, frame.unit, camera, centre)
+        opinion = self.search.ask(first, wanted.sides)
+        scale = opinion.scale if wanted.shape is None else wanted.shape[0] / anatomy.SIZE
+        view = DepthView(frame.pixels, frame.unit, camera, first.axes @ opinion.centre, scale)
+        if view.is_empty:
+            return None
+        count = _STARTS[len(opinion.scores)]
+        states, scores = self.search.start(view, opinion.scores, scale, wanted.sides, _MOST_ROUNDS * count)
+        best = self._round(view, states[:count], scores[:count], wanted, opinion.present)
+        for at in range(count, len(states), count):
+            odds = self.verdict.odds(best.clues)
+            if odds.right > _SURE or (odds.hand < _HOPEFUL and odds.promising < _PROMISING):
+                break
+            other = self._round(view, states[at : at + count], scores[at : at + count], wanted, opinion.present)
+            improved = other.cost < _BETTER * best.cost
+            best, other = (other, best) if other.cost < best.cost else (best, other)
+            lead = _lead(np.stack([best.state, other.state]), np.array([best.cost, other.cost]))
+            best.clues[verdict.LEAD] = min(best.clues[verdict.LEAD], lead)
+            if not improved and best.cost < _GOOD_FIT:
+                break
+        return best
+
+    def onward(self, view: DepthView, last: Array, last_cost: float, wanted: Wanted) -> Attempt:
+        """From a state, in the view's frame, that was right a moment ago: as it is, and as the networks move it."""
+        states = np.tile(last, (2, 1))
+        for _ in range(2):
+            self.search.by_rotation(view, states[1:])
+        best, prior = states[1], self.fitter.prior(wanted, last_cost)
+        if self.fit:
+            best = states[self.fitter.polish(view, states, prior, 96, 3).argmin()]
+        best = self._finish(view, best, wanted, prior, 128)
+        return self.judge(view, best, self.search.glance(view).present, verdict.USUAL_LEAD)
+
+    def judge(self, view: DepthView, hand: Array, present: float, lead: float) -> Attempt:
+        """Score a hand and gather the verdict's clues."""
+        cost = float(self.fitter.polish(view, hand[None], self._any_hand, MOST_FITTED, 0)[0])
+        return Attempt(view, hand, cost, verdict.clues(view, present, lead, hand, self.fitter.work))
+
+    def _round(self, view: DepthView, states: Array, scores: Array, wanted: Wanted, present: float) -> Attempt:
+        self.trace("initialiser", view, states[0])
+        for stage, first_step in enumerate((self.search.by_rotation, self.search.by_articulation)):
+            first_step(view, states)
+            self.search.by_rotation(view, states)
+            costs = self.fitter.polish(view, states, self._any_hand, 128, 0)
+            order = np.argsort(costs - _SCORE_WEIGHT * scores)[: _KEPT[stage]]
+            states, scores = states[order], scores[order]
+        self.trace("specialists", view, states[0])
+        prior = self.fitter.prior(wanted)
+        if self.fit:
+            costs = self.fitter.polish(view, states, prior, 96, 4)
+            leaders, prior = np.argsort(costs)[: _KEPT[2]], self.fitter.prior(wanted, float(costs.min()))
+            polished = states[leaders]
+            self.fitter.polish(view, polished, prior, 160, 5)
+            states[leaders] = polished
+            costs = self.fitter.polish(view, states, prior, MOST_FITTED, 0)
+            self.trace("fit", view, states[costs.argmin()])
+        else:  # some of the time that the fit would take goes to the networks
+            for _ in range(2):
+                self.search.by_rotation(view, states, 3)
+            costs = self.fitter.polish(view, states, self._any_hand, MOST_FITTED, 0)
+            costs += _SCORE_WEIGHT * (scores.max() - scores)
+        lead = _lead(states, costs)
+        return self.judge(view, self._finish(view, states[costs.argmin()], wanted, prior, 192), present, lead)
+
+    def _finish(self, view: DepthView, hand: Array, wanted: Wanted, prior: Prior, points: int) -> Array:
+        if self.fit:
+            self.fitter.retry_digits(view, hand, prior, points)
+            self.fitter.polish(view, hand[None], prior, MOST_FITTED, points // 64)
+        elif wanted.shape is not None:
+            shape = hand[state.SHAPE :] + wanted.certainty * (wanted.shape - hand[state.SHAPE :])
+            hand = state.reshaped(hand, shape, state.centres_of(hand))
+        return hand
+
+
+def _lead(states: Array, costs: Array) -> float:
+    """The logarithm of how many times more than the best state its best rival costs."""
+    joints, best = joints_of(states), costs.argmin()
+    rivals = np.sqrt(np.square(joints - joints[best]).sum(2)).sum(1) > 21 * _RIVAL
+    return min(float(np.log(costs.min(initial=np.inf, where=rivals) / costs[best])), verdict.MOST_LEAD)
