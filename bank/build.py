@@ -138,8 +138,8 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         return kind, chosen | {"n_centres": recipe.start_centres}
 
     networks = dict(run(tuned, [(INITIALISER,), (ARTICULATION,), (ROTATION,)], jobs, "Validating"))
-    specialists = 2 * articulations * rotations * (recipe.size + 4 * recipe.outputs + 4)
-    initialiser = (recipe.start_centres or len(x)) * (x.shape[1] + 4 * y.shape[1] + 4)
+    specialists = 2 * articulations * rotations * (recipe.size + 2 * recipe.outputs + 4)
+    initialiser = (recipe.start_centres or len(x)) * (x.shape[1] + 2 * y.shape[1] + 4)
     return {"networks": networks, "network_bytes": specialists + initialiser + 2**10 * (articulations + rotations)}
 
 

@@ -35,9 +35,8 @@ def _limit(given: float | None, variable: str, default: float) -> int:
 
 def _pack(network: Network) -> bytes:
     header = _HEADER.pack(*network.centres.shape, len(network.intercept), network.gamma)
-    body = b"".join(
-        [header, *(a.tobytes() for a in (network.norms, network.weights, network.intercept, network.centres))]
-    )
+    floats = np.concatenate([network.norms, network.gains, network.intercept])
+    body = b"".join([header, network.weights.tobytes(), network.centres.tobytes(), floats.tobytes()])
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
@@ -48,8 +47,10 @@ def _unpack(blob: bytes) -> Network | None:
     features, n, outputs, gamma = _HEADER.unpack_from(blob)
     body = aligned(len(blob) - _HEADER.size - 4, np.int8)
     body[:] = np.frombuffer(blob, np.int8, len(body), _HEADER.size)
-    floats, centres = body[: -features * n].view(np.float32), body[-features * n :].reshape(features, n)
-    return Network(centres, floats[:n], floats[n:-outputs].reshape(outputs, n), floats[-outputs:], gamma)
+    weights = np.ndarray((outputs, n), np.int16, body)
+    centres = np.ndarray((features, n), np.int8, body, weights.nbytes)
+    floats = body[weights.nbytes + centres.nbytes :].copy().view(np.float32)
+    return Network(centres, floats[:n], weights, floats[n:-outputs], floats[-outputs:], gamma)
 
 
 class _BytesDisk(diskcache.Disk):

@@ -69,7 +69,9 @@ class Bank:
                 raise self.damaged(file.name)
 
     def damaged(self, part: str) -> InputError:
-        return InputError(f"the bank in {self.path} is damaged ({part}); build it again with `rbfhand synth`")
+        return InputError(
+            f"the bank in {self.path} is damaged ({part}); delete it, or build it again with `rbfhand synth`"
+        )
 
     def _map(self, name: str) -> Array:
         try:

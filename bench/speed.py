@@ -52,32 +52,10 @@ def _command(*arguments: Path | str, **variables: Path) -> float:
     return _seconds(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
 
 
-@click.command(help=__doc__)
-@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--cold", is_flag=True, help="Also time a first run, and building the 1024 × 1024 bank.")
-@click.option("--frames", default=300, help="How many frames to simulate for each row.")
-def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
-    click.echo("| What | Measured |\n|---|---|")
-    matrix = np.ones((1024, 1024), np.float32)
-    with one_blas_thread():
-        _row(
-            "Reference: 1024² float32 product",
-            f"{min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3:.1f} ms",
-        )
-    film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
-    _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
-    _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
-    _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
-    _per_frame("320×240, no intrinsics", film.depth, None)
-    _per_frame("320×240, cluttered", scenes.stills(frames, seed=1).depth, scenes.CAMERA)
-    _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
-    for file in files:
-        clip = read_clip(file)
-        _per_frame(file.stem, clip.frames, clip.camera)
-        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, track=True)
+def _commands(pixels: Array, cold: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         frame, home = Path(folder, "frame.npy"), Path(folder, "home")
-        np.save(frame, film.depth[0])
+        np.save(frame, pixels)
         _row("`rbfhand estimate frame.npy`", f"{np.median([_command('estimate', frame) for _ in range(5)]):.2f} s")
         if cold:
             first = _command(
@@ -91,6 +69,32 @@ def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
                 "`rbfhand synth`, 1024 × 1024",
                 f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e9:.1f} GB of memory",
             )
+
+
+@click.command(help=__doc__)
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--cold", is_flag=True, help="Also time a first run, and building the 1024 × 1024 bank.")
+@click.option("--frames", default=300, help="How many frames to simulate for each row.")
+def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
+    click.echo("| What | Measured |\n|---|---|")
+    matrix = np.ones((1024, 1024), np.float32)
+    with one_blas_thread():
+        _row(
+            "Reference: 1024² float32 product",
+            f"{min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3:.1f} ms",
+        )
+    film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
+    _commands(film.depth[0], cold)  # before this process grows, since children start with its memory
+    _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
+    _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
+    _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
+    _per_frame("320×240, no intrinsics", film.depth, None)
+    _per_frame("320×240, cluttered", scenes.stills(frames, seed=1).depth, scenes.CAMERA)
+    _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
+    for file in files:
+        clip = read_clip(file)
+        _per_frame(file.stem, clip.frames, clip.camera)
+        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, track=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from rbfhand.bank import home
 from rbfhand.bank.cache import CacheStats, NetworkCache
 from rbfhand.bank.default import open_bank
 from rbfhand.calibration import Calibration
@@ -160,12 +161,12 @@ def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
 
 
 @lru_cache(2)
-def _shared(options: Options, _thread: int) -> Estimator:
+def _shared(options: Options, _thread: int, _home: Path) -> Estimator:
     return Estimator(**vars(options))
 
 
 def _estimator_for(options: Options) -> Estimator:
-    return _shared(options, threading.get_ident())
+    return _shared(options, threading.get_ident(), home.root())
 
 
 def _estimate_clips(options: Options, clips: list[Clip]) -> list[Result]:

@@ -24,7 +24,7 @@ def as_stack(frames: ArrayLike) -> tuple[Array, bool]:
         array = array[..., 0]
     if array.ndim == 4 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.shape[-2:] == _THERMAL or (array.shape[-1:] == (768,) and array.ndim == 1):
+    if array.shape[-2:] == _THERMAL or (array.shape[-1:] == (768,) and array.size < 32 * 768):
         raise InputError("this is a thermal frame; only depth frames are supported")
     if array.ndim not in (2, 3):
         raise InputError(f"frames have shape (height, width) or (frames, height, width), not {array.shape}")

@@ -18,16 +18,26 @@ _TILE = 1024
 
 
 class Network(NamedTuple):
-    """Predicts `intercept + weights @ exp(-gamma * |x - centre|²)`."""
+    """Predicts `intercept + gains * (weights @ exp(-gamma * |x - centre|²))`.
 
-    centres: Array  # (features, n); any real type, since banks store int8
+    Centres and weights may be integers: evaluating a network takes as long as reading it from memory.
+    """
+
+    centres: Array  # (features, n)
     norms: Array  # (n,) the centres' squared lengths
     weights: Array  # (outputs, n)
+    gains: Array  # (outputs,)
     intercept: Array  # (outputs,)
     gamma: float
 
+    def first(self, outputs: int) -> "Network":
+        """The same network with only its first outputs."""
+        return self._replace(
+            weights=self.weights[:outputs], gains=self.gains[:outputs], intercept=self.intercept[:outputs]
+        )
+
     def predict(self, samples: Array) -> Array:
-        """Outputs (N, outputs) for contiguous samples (N, features) of the weights' type."""
+        """Outputs (N, outputs) for contiguous samples (N, features) of the intercept's type."""
         out = np.empty((len(samples), len(self.intercept)), samples.dtype)
         _predict(samples, *self, np.empty(_TILE + 16, samples.dtype), out)
         return out
@@ -84,6 +94,7 @@ def _predict(
     centres: Array,
     norms: Array,
     weights: Array,
+    gains: Array,
     intercept: Array,
     gamma: float,
     work: Array,
@@ -116,6 +127,7 @@ def _predict(
                 p, q, r, s = _four_rows(weights, k, start)
                 a = b = c = d = real(0)
                 for i in range(len(tile)):
-                    a, b, c, d = a + p[i] * tile[i], b + q[i] * tile[i], c + r[i] * tile[i], d + s[i] * tile[i]
+                    a, b = a + real(p[i]) * tile[i], b + real(q[i]) * tile[i]
+                    c, d = c + real(r[i]) * tile[i], d + real(s[i]) * tile[i]
                 for j in range(k, min(k + 4, outputs)):
-                    y[j] = (y[j] if start else intercept[j]) + (a, b, c, d)[j - k]
+                    y[j] = (y[j] if start else intercept[j]) + gains[j] * (a, b, c, d)[j - k]

@@ -98,7 +98,9 @@ class RBFNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             system.flat[:: len(system) + 1] += 8 * np.finfo(X.dtype).eps * system.trace() / np.sqrt(len(system))
         factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
         weights = np.ascontiguousarray(linalg.cho_solve(factor, right, check_finite=False).T, X.dtype)
-        self.network_ = Network(np.array(centres.T, order="C"), norms, weights, intercept, float(gamma))
+        self.network_ = Network(
+            np.array(centres.T, order="C"), norms, weights, np.ones_like(intercept), intercept, float(gamma)
+        )
         return self
 
     def predict(self, X: Any) -> Array:

@@ -77,8 +77,7 @@ class Search:
 
     def glance(self, view: View) -> Opinion:
         """A quick opinion, with no scores."""
-        whole = self.networks.get(INITIALISER)
-        brief = whole._replace(weights=whole.weights[: starts.SCORES], intercept=whole.intercept[: starts.SCORES])
+        brief = self.networks.get(INITIALISER).first(starts.SCORES)
         return self._ask(view, (slice(0, 1), slice(0, None, starts.ROLLS // 2)), brief)
 
     def _ask(self, view: View, which: tuple[slice, slice], network: Network) -> Opinion:

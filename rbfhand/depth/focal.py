@@ -35,7 +35,9 @@ def focused(pursuit: Pursuit, frame: Frame, attempt: Attempt, wanted: Wanted) ->
         view = DepthView(frame.pixels, frame.unit, camera, centre, size / anatomy.SIZE)
         if view.is_empty:
             return None
-        if abs(growth - 1) > _NEW_SEARCH and (found := pursuit.afresh(frame, camera, centre, wanted if last else any_size)):
+        if abs(growth - 1) > _NEW_SEARCH and (
+            found := pursuit.afresh(frame, camera, centre, wanted if last else any_size)
+        ):
             attempt, lead = found, found.clues[verdict.LEAD]
         else:
             hand = state.turned(state.reshaped(hand, np.r_[size, hand[state.THICKNESS :]], centre), view.axes.T)

@@ -15,7 +15,8 @@ OUTSIDE = -1.0  # a pixel that the frame does not cover; 0 is one with no readin
 
 def resample(frame: Array, unit: float, camera: Camera, axes: Array, focal: float, shape: tuple[int, int]) -> Array:
     """The depths [mm] seen by a centred camera whose axes are the columns of `axes`. `unit` is the frame's [mm]."""
-    out = np.empty(shape, np.float32)
+    out, frame = np.empty(shape, np.float32), frame.view()
+    frame.flags.writeable = False  # or mapped files would have the kernel compiled a second time
     _resample(frame, f32(unit), camera.intrinsics, axes, f32(focal), np.empty(shape[1], np.int32), out)
     return out
 

@@ -16,8 +16,8 @@ from rbfhand.refine import Networks
 from rbfhand.sensor import Finding, Frame, Wanted
 
 _MOST_PLACES = 3
-# Log odds of a hand. Below the first there is none; above the second the search stops. The regression behind
-# them saw four things for each hand, so the first is below 0.
+# Log odds of a hand. Below the first there is none; above the second the search stops.
+# At the first, about one simulated scene of clutter in fifty shows a false hand.
 _DOUBTFUL, _CLEAR = -1.5, 2.5
 _UPSET = 2.5  # by how much a search can raise the log odds of a place
 _CONTINUITY = 2.5  # what it adds to them that a hand was there a moment ago, and fitted little better

@@ -14,6 +14,7 @@ from rbfhand.errors import InputError
 from rbfhand.io.files import naming, read_json
 
 _MOST_NEIGHBOURS = 64  # JSON files in a folder that are opened in search of a camera
+_SHORTEST_FOCAL = 15.0  # anything less is in millimetres or a share of the width
 _USUAL_NAMES = ("camera.json", "intrinsics.json", "camera_intrinsic.json")
 
 log = logging.getLogger("rbfhand")
@@ -51,7 +52,10 @@ def parse_camera(given: Any) -> CameraSpec:
     if values.size != 4:
         raise InputError(f"intrinsics are four numbers, fx,fy,cx,cy, not {' '.join(str(given).split())[:60]}")
     fx, fy, cx, cy = values.ravel().tolist()
-    return CameraSpec(Camera(fx, fy, cx, cy))
+    camera = Camera(fx, fy, cx, cy)
+    if min(fx, fy) < _SHORTEST_FOCAL:
+        raise InputError(f"focal lengths are in pixels, and {min(fx, fy):g} is too short for that")
+    return CameraSpec(camera)
 
 
 def _read_camera(path: Path) -> CameraSpec:
