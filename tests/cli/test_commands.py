@@ -107,7 +107,7 @@ def test_evaluate_reads_npz_and_msra_alike(run, tmp_path):
     film = scenes.film(5, 5, msra.CAMERA)
     depth, joints = np.where(film.depth < 900, film.depth, 0), joints_of(film.states)
     joints[3] = np.nan
-    np.savez(tmp_path / "set.npz", depth=depth, joints=joints, intrinsics=msra.CAMERA.intrinsics)
+    np.savez(tmp_path / "set.npz", depth=depth, joints=joints, intrinsics=msra.CAMERA.intrinsics, hand="right")
     folder = tmp_path / "msra" / "P0" / "1"
     folder.mkdir(parents=True)
     rows = (np.concatenate([joints[:, :1], joints[:, 5:], joints[:, 1:5]], axis=1) * (1, -1, -1)).reshape(5, 63)
