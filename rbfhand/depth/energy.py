@@ -20,6 +20,7 @@ MOST_FITTED = 256  # points
 PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
 _RIM = 0.85  # the share of a probe's radius that has to lie inside the outline
 _NO_FOREARM = 3.0  # the most that one of its probes can cost [mm]
+_MOST_AHEAD = 20.0  # a probe farther in front of the surface is more likely beside a nearer one [mm]
 _SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
 X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
@@ -112,10 +113,10 @@ def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, flo
     top, bottom = edge[row, column + 1] - edge[row, column], edge[row + 1, column + 1] - edge[row + 1, column]
     down = edge[row + 1, column] + u * bottom - edge[row, column] - u * top
     outside = (edge[row, column] + u * top + v * down) * pixel + f32(_RIM) * radius - ONE
-    ahead = evidence.maps[2, row + (v > HALF), column + (u > HALF)] - z + HALF * radius
-    if outside > 0 and (outside > radius or outside > ahead):
+    if outside > 0:
         return outside, top + v * (bottom - top), down, ZERO, f32(_RIM)
-    return max(min(ahead, f32(40)), ZERO), ZERO, ZERO, -ONE, HALF
+    ahead = evidence.maps[2, row + (v > HALF), column + (u > HALF)] - z + HALF * radius
+    return max(min(ahead, f32(_MOST_AHEAD)), ZERO), ZERO, ZERO, -ONE, HALF
 
 
 @helper

@@ -17,13 +17,13 @@ from rbfhand.hand.solver import Prior
 from rbfhand.refine import Networks, Search
 from rbfhand.sensor import Frame, Wanted
 
-_STARTS = {1: 12, 2: 18}  # in one round, by the number of sides that are possible
-_KEPT = 8, 6, 3  # after the networks' first two steps, after their next two, and after the fit's first
+_STARTS = {1: 10, 2: 15}  # in one round, by the number of sides that are possible
+_KEPT = 7, 5, 2  # after the networks' first two steps, after their next two, and after the fit's first
 _SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 4
 # Log odds that decide on another round: of a right pose, below which it is needed; and of a hand, after
 # the search or before it, above which it is worth it.
-_SURE, _HOPEFUL, _PROMISING = 1.5, -2.5, 0.7
+_SURE, _HOPEFUL, _PROMISING = 2.0, -2.5, 0.7
 _GOOD_FIT, _BETTER = 2.2, 0.9  # at this cost [mm], a round that does not cut it to this share is the last
 _RIVAL = 35.0  # the mean joint distance from which a pose is another pose [mm]
 
@@ -71,14 +71,8 @@ class Pursuit:
         return best
 
     def onward(self, view: DepthView, last: Array, last_cost: float, wanted: Wanted) -> Attempt:
-        """From a state, in the view's frame, that was right a moment ago: as it is, and as the networks move it."""
-        states = np.tile(last, (2, 1))
-        for _ in range(2):
-            self.search.by_rotation(view, states[1:])
-        best, prior = states[1], self.fitter.prior(wanted, last_cost)
-        if self.fit:
-            best = states[self.fitter.polish(view, states, prior, 96, 3).argmin()]
-        best = self._finish(view, best, wanted, prior, 128)
+        """From a state, in the view's frame, that was right a moment ago."""
+        best = self._finish(view, last, wanted, self.fitter.prior(wanted, last_cost), 96, 3)
         return self.judge(view, best, self.search.glance(view).present, verdict.USUAL_LEAD)
 
     def judge(self, view: DepthView, hand: Array, present: float, lead: float) -> Attempt:
@@ -91,7 +85,8 @@ class Pursuit:
         for stage, first_step in enumerate((self.search.by_rotation, self.search.by_articulation)):
             first_step(view, states)
             self.search.by_rotation(view, states)
-            costs = self.fitter.polish(view, states, self._any_hand, 128, 0)
+            points, steps = (64, 1) if self.fit else (128, 0)  # one step of the fit makes the costs far more telling
+            costs = self.fitter.polish(view, states, self._any_hand, points, steps)
             order = np.argsort(costs - _SCORE_WEIGHT * scores)[: _KEPT[stage]]
             states, scores = states[order], scores[order]
         self.trace("specialists", view, states[0])
@@ -100,7 +95,7 @@ class Pursuit:
             costs = self.fitter.polish(view, states, prior, 96, 4)
             leaders, prior = np.argsort(costs)[: _KEPT[2]], self.fitter.prior(wanted, float(costs.min()))
             polished = states[leaders]
-            self.fitter.polish(view, polished, prior, 160, 5)
+            self.fitter.polish(view, polished, prior, 160, 4)
             states[leaders] = polished
             costs = self.fitter.polish(view, states, prior, MOST_FITTED, 0)
             self.trace("fit", view, states[costs.argmin()])
@@ -110,15 +105,21 @@ class Pursuit:
             costs = self.fitter.polish(view, states, self._any_hand, MOST_FITTED, 0)
             costs += _SCORE_WEIGHT * (scores.max() - scores)
         lead = _lead(states, costs)
-        return self.judge(view, self._finish(view, states[costs.argmin()], wanted, prior, 192), present, lead)
+        return self.judge(view, self._finish(view, states[costs.argmin()], wanted, prior, 160, 5), present, lead)
 
-    def _finish(self, view: DepthView, hand: Array, wanted: Wanted, prior: Prior, points: int) -> Array:
+    def _finish(self, view: DepthView, hand: Array, wanted: Wanted, prior: Prior, points: int, steps: int) -> Array:
+        """A hand that is nearly right is well aligned, so ask the specialists again, then retry each digit."""
+        states = np.tile(hand, (2, 1))
+        self.search.by_rotation(view, states[1:], 2)
         if self.fit:
-            self.fitter.retry_digits(view, hand, prior, points)
-            self.fitter.polish(view, hand[None], prior, MOST_FITTED, points // 64)
-        elif wanted.shape is not None:
-            shape = hand[state.SHAPE :] + wanted.certainty * (wanted.shape - hand[state.SHAPE :])
-            hand = state.reshaped(hand, shape, state.centres_of(hand))
+            hand = states[self.fitter.polish(view, states, prior, points, steps).argmin()]
+            self.fitter.retry_digits(view, hand, prior, points + 32)
+            self.fitter.polish(view, hand[None], prior, MOST_FITTED, 2)
+            return hand
+        self.search.by_rotation(view, states[1:], 3)
+        hand, shape = states[1], states[1, state.SHAPE :]
+        if wanted.shape is not None:
+            hand = state.reshaped(hand, shape + wanted.certainty * (wanted.shape - shape), state.centres_of(hand))
         return hand
 
 
