@@ -1,5 +1,6 @@
 """A bank's networks, through two LRU tiers: memory, then disk, and past both, retraining."""
 
+import logging
 import os
 import sqlite3
 import struct
@@ -23,6 +24,8 @@ from rbfhand.network import Network
 
 _HEADER = struct.Struct("<IIId")  # features, centres, outputs, gamma
 _MEMORY_MB, _DISK_MB = 1024, 8192
+
+log = logging.getLogger("rbfhand")
 
 
 def _limit(given: float | None, variable: str, default: float) -> int:
@@ -127,6 +130,7 @@ class NetworkCache:
         keys = [(kind, index) for kind, count in self.bank.counts.items() for index in range(count)]
         missing = [key for key in keys if self._name(key) not in present]
         if missing:
+            log.info("Training %d networks.", len(missing))
             batches = [[key] for key in missing if key[0] == INITIALISER]
             rest = missing[len(batches) :]
             batches += [rest[at : at + 8] for at in range(0, len(rest), 8)]
@@ -150,7 +154,7 @@ class NetworkCache:
         except (OSError, sqlite3.Error) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(
-                f"cannot use the network cache in {home.networks()} ({cause}); it is safe to delete"
+                f"cannot use the network cache in {home.networks()} ({cause}); delete it, or set RBFHAND_HOME elsewhere"
             ) from None
 
 

@@ -21,7 +21,9 @@ def command(inputs: tuple[Path, ...], output: Path | None, jobs: int | None, **o
     files = [file for path in inputs for file in files_in(path)]
     protect([*files, options["intrinsics"]], output)
     estimator = Estimator(**options)
-    calibration = Calibration.of(estimator.stream((read_clip(file, estimator.camera) for file in files), jobs))
+    calibration = Calibration.of(
+        estimator.stream((read_clip(file, estimator.camera, options["depth_unit"]) for file in files), jobs)
+    )
     if output:
         calibration.save(output)
     click.echo(calibration.to_json())

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from rbfhand.errors import InputError
 
+if TYPE_CHECKING:
+    from rbfhand.io.cameras import CameraSpec
+    from rbfhand.results import Result
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
+_PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 POSITIVE = click.FloatRange(0, min_open=True)
 
 
@@ -53,6 +58,26 @@ def estimator_options(command: Command) -> Command:
     for option in reversed(_SEARCH_OPTIONS):
         command = option(command)
     return frame_options(command)
+
+
+def given_camera(options: dict[str, Any]) -> "CameraSpec | None":
+    from rbfhand.io.cameras import parse_camera
+
+    return None if options["intrinsics"] is None else parse_camera(options["intrinsics"])
+
+
+def mention_estimated_camera(results: Iterable["Result"]) -> bool:
+    """Say so if any result's focal length was estimated, and return whether one was."""
+    if estimated := any(result.camera and result.camera.estimated for result in results):
+        click.echo("No camera was given, so the focal length is estimated from the hand.", err=True)
+    return estimated
+
+
+def picture(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    """Checks the name of a picture to write."""
+    if path and path.suffix.lower() not in _PICTURES:
+        raise click.BadParameter(f"the name has to end in {', '.join(_PICTURES)}")
+    return path
 
 
 def complain(error: InputError) -> None:

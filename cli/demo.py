@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-from rbfhand.cli.common import PATH
+from rbfhand.cli.common import PATH, picture
 
 
 @click.command("demo")
-@click.option("--output", "-o", type=PATH, default="demo.png", metavar="FILE", help="Where to save the picture.")
+@click.option(
+    "--output", "-o", type=PATH, callback=picture, default="demo.png", metavar="FILE", help="Where to save the picture."
+)
 @click.option("--bank", type=PATH, metavar="DIR", help="A bank other than the largest one kept.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives other frames.")
 def command(output: Path, bank: Path | None, seed: int) -> None:
@@ -21,7 +23,6 @@ def command(output: Path, bank: Path | None, seed: int) -> None:
     from rbfhand.sensor import Frame
     from rbfhand.synth import scenes
 
-    plots.check_format(output)
     estimator = Estimator(scenes.CAMERA, bank=bank)
     frames = scenes.stills(40, seed)
     results = estimator.estimate_batch(frames.depth)

@@ -10,24 +10,33 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from rbfhand.cli.common import PATH, SENSOR, complain, estimator_options, protect
+from rbfhand.cli.common import (
+    PATH,
+    SENSOR,
+    complain,
+    estimator_options,
+    given_camera,
+    mention_estimated_camera,
+    picture,
+    protect,
+)
 from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.io.cameras import CameraSpec
     from rbfhand.io.clips import Clip
     from rbfhand.results import Result
+    from rbfhand.sensor import Frame
 
 Row = tuple[Path, "Result"]  # a frame's file and its result
-_LINES = (".jsonl", ".json", ".ndjson")
 _MOST_LISTED = 20  # frames that a terminal is told about one by one
 
 
 class _Reader:
     """Yields the clips of the files that can be read, and reports the others."""
 
-    def __init__(self, files: list[Path], camera: "CameraSpec | None") -> None:
-        self._files, self._camera = files, camera
+    def __init__(self, files: list[Path], camera: "CameraSpec | None", unit: float | None) -> None:
+        self._files, self._camera, self._unit = files, camera, unit
         self.failed = False
         self.first: list[tuple[Path, Clip]] = []
         self._sources: deque[Path] = deque()
@@ -37,7 +46,7 @@ class _Reader:
 
         for file in self._files:
             try:
-                clip = read_clip(file, self._camera)
+                clip = read_clip(file, self._camera, self._unit)
             except InputError as error:
                 complain(error)
                 self.failed = True
@@ -55,7 +64,7 @@ class _Reader:
 @click.command("estimate")
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("--output", "-o", type=PATH, metavar="FILE", help="Save the results as .npz or .jsonl.")
-@click.option("--plot", type=PATH, metavar="FILE", help="Draw the first frames with their skeletons.")
+@click.option("--plot", type=PATH, callback=picture, metavar="FILE", help="Draw the first frames with their skeletons.")
 @SENSOR
 @estimator_options
 def command(
@@ -63,26 +72,25 @@ def command(
 ) -> None:
     """Poses for frames, stacks and folders."""
     from rbfhand.api import Estimator
-    from rbfhand.io.cameras import parse_camera
     from rbfhand.io.clips import files_in
 
-    if output and output.suffix.lower() not in (".npz", *_LINES):
+    if output and output.suffix.lower() not in (".npz", ".jsonl"):
         raise click.BadParameter("the name has to end in .npz or .jsonl", param_hint="--output")
-    if plot:
-        from rbfhand import plots
-
-        plots.check_format(plot)
-    files = [file for path in inputs for file in files_in(path)]
+    found = (file for path in inputs for file in files_in(path))
+    files = [file for file in found if file in inputs or not _is_earlier_output(file, output, plot)]
     protect([*files, options["intrinsics"], options["calibration"]], output, plot)
-    reader = _Reader(files, None if options["intrinsics"] is None else parse_camera(options["intrinsics"]))
+    reader = _Reader(files, given_camera(options), options["depth_unit"])
     clips = iter(reader)
     if (first := next(clips, None)) is None:  # before any bank is built for it
         sys.exit(1)
     estimator = Estimator(**options)
     early: list[Result] = []
+    any_hand = False
 
     def rows() -> Iterator[Row]:
+        nonlocal any_hand
         for result in estimator.stream(chain([first], clips), jobs):
+            any_hand |= bool(result.hands)
             if len(early) < _MOST_LISTED:
                 early.append(result)
             yield reader.next_source(), result
@@ -93,15 +101,34 @@ def command(
         _summarise(rows())
     else:
         _write_lines(rows(), sys.stdout.buffer)
-    if any(result.camera and result.camera.estimated for result in early):
-        click.echo(
-            "No camera was given, so the focal length is estimated from the hand; --intrinsics does better.", err=True
-        )
-    if plot and early:
+    mention_estimated_camera(early)
+    if not any_hand:
+        _explain_absence(estimator.prepare(first, 0))
+    if plot:
+        from rbfhand import plots
+
         places = ((file, clip, index) for file, clip in reader.first for index in range(len(clip.frames)))
         shown = zip(early[: plots.MOST_DRAWN], places, strict=False)
         plots.plot_poses([(f"{file.name} [{i}]", estimator.prepare(clip, i), r) for r, (file, clip, i) in shown], plot)
     sys.exit(int(reader.failed))
+
+
+def _is_earlier_output(file: Path, *outputs: Path | None) -> bool:
+    """Whether a file in an input folder is about to be written, and holds no frames."""
+    from rbfhand.io.clips import holds_frames
+
+    return any(path and path.exists() and path.samefile(file) for path in outputs) and not holds_frames(file)
+
+
+def _explain_absence(frame: "Frame") -> None:
+    """A wrong unit or camera looks just like an empty scene."""
+    from rbfhand.frames import depth_range
+
+    depths = depth_range(frame)
+    read = f"depths of {depths[0]:.4g} to {depths[1]:.0f} mm" if depths else "no readings"
+    click.echo(
+        f"No hand was found. The first frame has {read}; if in doubt, check --depth-unit and the camera.", err=True
+    )
 
 
 def _write_lines(rows: Iterable[Row], file: BinaryIO) -> None:
@@ -121,7 +148,7 @@ def _save(rows: Iterable[Row], path: Path) -> None:
 
         rows = tqdm(rows, unit=" frames", delay=1, leave=False)
     with replacing(path) as file:
-        if path.suffix.lower() in _LINES:
+        if path.suffix.lower() == ".jsonl":
             _write_lines(rows, file)
         else:
             done = list(rows)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from rbfhand.cli.common import PATH, estimator_options
+from rbfhand.cli.common import PATH, estimator_options, given_camera, mention_estimated_camera
 from rbfhand.errors import InputError
 
 
@@ -24,13 +24,12 @@ def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any
 
     from rbfhand import metrics
     from rbfhand.api import Estimator
-    from rbfhand.io.cameras import parse_camera
     from rbfhand.io.clips import Clip
     from rbfhand.io.files import replacing
     from rbfhand.io.labelled import read_labelled
     from rbfhand.results import Results
 
-    labelled = read_labelled(dataset, None if options["intrinsics"] is None else parse_camera(options["intrinsics"]))
+    labelled = read_labelled(dataset, given_camera(options), options["depth_unit"])
     if (first := next(labelled, None)) is None:
         raise InputError(f"{dataset} has no labelled frames")
     truths = []
@@ -42,6 +41,7 @@ def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any
 
     results = Results(tqdm(Estimator(**options).stream(clips(), jobs), unit=" frames", disable=None, leave=False))
     report = metrics.report(results.joints, np.concatenate(truths))
+    report["camera_estimated"] = mention_estimated_camera(results)
     if output:
         from rbfhand.plots import plot_errors
 

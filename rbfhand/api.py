@@ -49,6 +49,8 @@ class Options:
         for name, value, choices in (("method", self.method, METHODS), ("hand", self.hand or "auto", SIDES)):
             if value not in choices:
                 raise InputError(f"{name} is one of {', '.join(choices)}, not {value!r}")
+        if not isinstance(self.calibration, Calibration | Path | str | None):
+            raise InputError("calibration is a Calibration, such as Calibration(size=172), or the path of one")
         for name, number in (("fps", self.fps), ("depth_unit", 1 if self.depth_unit is None else self.depth_unit)):
             if not 0 < number < float("inf"):
                 raise InputError(f"{name} has to be a positive number, not {number}")

@@ -1,5 +1,7 @@
 """Checking the arrays that users give as frames."""
 
+from os import PathLike
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +17,12 @@ _FARTHEST_METRES = 30.0  # no depth camera reads as few millimetres, or as many 
 
 def as_stack(frames: ArrayLike) -> tuple[Array, bool]:
     """A view (N, H, W) of one frame or a stack of them, and whether it was one frame."""
-    array = np.asarray(frames)
+    if isinstance(frames, str | PathLike):
+        raise InputError("frames are arrays, not file names; load the file first, with numpy.load for instance")
+    try:
+        array = np.asarray(frames)
+    except ValueError:
+        raise InputError("the frames of one stack have to be of one size") from None
     if array.dtype.kind not in "uif":
         raise InputError(f"a frame has to hold numbers, not {array.dtype.name}")
     if array.ndim > 2 and array.shape[-1] in (3, 4):
@@ -51,3 +58,9 @@ def depth_frame(pixels: Array, camera: Camera | None, unit: float | None = None,
             if ((sample > 0) & (sample < _FARTHEST_METRES)).sum() > ((sample > 66) & (sample < 16000)).sum():
                 unit = 1000.0
     return Frame(ready, unit, camera)
+
+
+def depth_range(frame: Frame) -> tuple[float, float] | None:
+    """The 1st and 99th percentile of a frame's positive values [mm], if it has any."""
+    values = frame.pixels[(frame.pixels > 0) & np.isfinite(frame.pixels)]
+    return tuple(np.percentile(values, (1, 99)) * frame.unit) if len(values) else None

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rbfhand.arrays import Array
-from rbfhand.errors import InputError
 from rbfhand.hand.anatomy import CHAINS
 from rbfhand.io.files import replacing
 from rbfhand.results import Hand, Result
@@ -16,12 +15,6 @@ from rbfhand.sensor import Frame
 
 MOST_DRAWN = 6  # frames in one picture
 _COLOURS = ("#e6194b", "#f58231", "#3cb44b", "#4363d8", "#911eb4")  # thumb to little finger
-_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"{path}: a picture's name has to end in {', '.join(_FORMATS)}")
 
 
 def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:

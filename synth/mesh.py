@@ -26,7 +26,7 @@ class MeshRenderer:
 
     def __init__(self, gltf: Path | None = None) -> None:
         if not all(find_spec(name) for name in ("pygltflib", "pyrender", "trimesh")):
-            raise InputError('the mesh renderer needs the mesh extra: pip install ".[mesh]"')
+            raise InputError('the mesh renderer needs the mesh extra: in a clone, pip install ".[mesh]"')
         if sys.platform == "linux":
             os.environ.setdefault("PYOPENGL_PLATFORM", "osmesa")
         self._mesh: CapsuleMesh | Rig

@@ -1,7 +1,7 @@
 """Cameras as users give them: four numbers, or a JSON file from Open3D, RealSense or by hand."""
 
 import logging
-from contextlib import suppress
+import re
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -11,10 +11,11 @@ import numpy as np
 
 from rbfhand.camera import Camera
 from rbfhand.errors import InputError
-from rbfhand.io.files import naming, read_json
+from rbfhand.io.files import MOST_JSON_BYTES, naming, read_json
 
 _MOST_NEIGHBOURS = 64  # JSON files in a folder that are opened in search of a camera
 _SHORTEST_FOCAL = 15.0  # anything less is in millimetres or a share of the width
+_NUMBERS = re.compile(r"[-+.\deE\s]*[,\s][-+.,\deE\s]*")
 _USUAL_NAMES = ("camera.json", "intrinsics.json", "camera_intrinsic.json")
 
 log = logging.getLogger("rbfhand")
@@ -31,17 +32,25 @@ class CameraSpec(NamedTuple):
         if self.shape not in (None, shape):
             assert self.shape
             raise InputError(f"{self.path} is for {self.shape[1]}×{self.shape[0]} frames, not {shape[1]}×{shape[0]}")
+        if not (0 < self.camera.cx < shape[1] - 1 and 0 < self.camera.cy < shape[0] - 1):
+            _doubt_centre(self.camera, shape)
         return self.camera
+
+
+@lru_cache
+def _doubt_centre(camera: Camera, shape: tuple[int, ...]) -> None:
+    message = "The camera's centre (%g, %g) is not inside the %d×%d frames. Are its numbers for this resolution?"
+    log.warning(message, camera.cx, camera.cy, shape[1], shape[0])
 
 
 def parse_camera(given: Any) -> CameraSpec:
     """From a `Camera`, (fx, fy, cx, cy), a 3×3 matrix, the text "fx,fy,cx,cy", or a file's path."""
     if isinstance(given, Camera):
         return CameraSpec(given)
-    if isinstance(given, Path) or (isinstance(given, str) and ("," not in given or Path(given).is_file())):
+    if isinstance(given, Path) or (isinstance(given, str) and (not _NUMBERS.fullmatch(given) or Path(given).is_file())):
         return _read_camera(Path(given))
     try:
-        values = np.array(given.split(",") if isinstance(given, str) else given, float)
+        values = np.array(given.replace(",", " ").split() if isinstance(given, str) else given, float)
     except (ValueError, TypeError):
         values = np.empty(0)
     if (
@@ -76,12 +85,23 @@ def _read_camera(path: Path) -> CameraSpec:
         return CameraSpec(parse_camera(content).camera, size, path)
 
 
+def _camera_if_any(path: Path, shape: tuple[int, ...]) -> Camera | None:
+    """A JSON file's camera for such frames. Files about other things are passed over, but not broken cameras."""
+    if not path.is_file() or path.stat().st_size > MOST_JSON_BYTES:
+        return None
+    try:
+        spec = _read_camera(path)
+    except InputError as error:
+        if "not valid JSON" in str(error) and re.search(rb"\b(fx|intrinsic_matrix)\b", path.read_bytes()):
+            raise
+        return None
+    return spec.camera if spec.shape in (None, shape) else None
+
+
 def camera_beside(path: Path, shape: tuple[int, ...]) -> Camera | None:
     """The camera in a file of the frame's own name, else the one that its folder holds for frames of this size."""
-    own = path.with_suffix(".json")
-    with suppress(InputError):
-        if own.is_file() and (spec := _read_camera(own)).shape in (None, shape):
-            return spec.camera
+    if camera := _camera_if_any(path.with_suffix(".json"), shape):
+        return camera
     return _folder_camera(path.parent.resolve(), shape, path.parent.stat().st_mtime_ns)
 
 
@@ -93,9 +113,8 @@ def _folder_camera(folder: Path, shape: tuple[int, ...], _changed: int) -> Camer
             return _read_camera(folder / name).for_frames(shape)
     found: dict[Camera, Path] = {}
     for file in islice(sorted(folder.glob("*.json")), _MOST_NEIGHBOURS):
-        with suppress(InputError):
-            if file.is_file() and (spec := _read_camera(file)).shape in (None, shape):
-                found.setdefault(spec.camera, file)
+        if camera := _camera_if_any(file, shape):
+            found.setdefault(camera, file)
     if len(found) > 1:
         names = " and ".join(file.name for file in islice(found.values(), 2))
         raise InputError(f"{names} in its folder describe different cameras; choose one with --intrinsics")

@@ -41,12 +41,12 @@ def files_in(path: Path) -> list[Path]:
     with naming(path):
         files = [file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
         if not files:
-            raise InputError(f"the folder holds no {', '.join(SUFFIXES)} files")
+            raise InputError(f"the folder holds no {', '.join(SUFFIXES)} files; subfolders are not searched")
     return sorted(files, key=natural_order)
 
 
-def read_clip(path: Path, given: CameraSpec | None = None) -> Clip:
-    """A file's frames. Its camera is the one given, else its own, else one beside it."""
+def read_clip(path: Path, given: CameraSpec | None = None, unit: float | None = None) -> Clip:
+    """A file's frames. Its camera is the one given, else its own, else one beside it. `unit` is --depth-unit."""
     with naming(path):
         path.stat()
         suffix = path.suffix.lower()
@@ -58,9 +58,26 @@ def read_clip(path: Path, given: CameraSpec | None = None) -> Clip:
         else:
             frames, camera, hand = Clip(_read_image(path)) if suffix in _IMAGES else _read_arrays(path)
         frames = as_stack(frames)[0]
+        if not len(frames):
+            raise InputError("it holds no frames")
+        if unit is None and frames.dtype.kind == "f" and (np.fmax.reduce(frames[:8], axis=(1, 2)) == 1).all():
+            raise InputError(
+                "its largest value is exactly 1, as in a normalised image; for metres, give --depth-unit 1000"
+            )
         if given:
             camera = given.for_frames(frames.shape[1:])
         return Clip(frames, camera or camera_beside(path, frames.shape[1:]), hand)
+
+
+def holds_frames(path: Path) -> bool:
+    """False only for what rbfhand itself writes: its results and its pictures."""
+    with naming(path):
+        if path.suffix.lower() in _IMAGES:
+            from PIL import Image
+
+            with Image.open(path) as image:
+                return not image.info.get("Software", "").startswith("Matplotlib")
+        return not {"pose", "format"} <= load_arrays(path).keys()
 
 
 def _read_arrays(path: Path) -> Clip:

@@ -14,19 +14,21 @@ from rbfhand.io.clips import Clip, files_in, natural_order, read_clip
 from rbfhand.io.files import naming
 
 
-def read_labelled(path: Path, camera: CameraSpec | None = None) -> Iterator[tuple[Clip, Array]]:
+def read_labelled(
+    path: Path, camera: CameraSpec | None = None, unit: float | None = None
+) -> Iterator[tuple[Clip, Array]]:
     """Clips with their true joints (N, 21, 3) [mm], which are NaN for frames that have no label."""
     label_files = sorted(path.rglob(msra.LABELS), key=natural_order) if path.is_dir() else []
     for label_file in label_files:
         joints = msra.read_labels(label_file)
         for index in range(len(joints)):
             if (file := label_file.with_name(f"{index:06}_depth.bin")).exists():
-                yield read_clip(file, camera)._replace(hand="right"), joints[index : index + 1]
+                yield read_clip(file, camera, unit)._replace(hand="right"), joints[index : index + 1]
     for file in [] if label_files else files_in(path):
         with naming(file):
             if file.suffix.lower() != ".npz" or "joints" not in (arrays := load_arrays(file)):
                 raise InputError(f"a labelled set is an .npz file with joints, or MSRA15 folders with {msra.LABELS}")
-            clip, joints = read_clip(file, camera), arrays["joints"]
+            clip, joints = read_clip(file, camera, unit), arrays["joints"]
             expected = len(clip.frames), 21, 3
             if joints.dtype.kind not in "uif" or (joints.shape if joints.ndim == 3 else (1, *joints.shape)) != expected:
                 raise InputError(f"joints should be numbers of shape {expected}, not {joints.shape}")

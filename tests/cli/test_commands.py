@@ -73,12 +73,24 @@ def test_an_input_is_never_overwritten(run, frames):
     assert frames.read_bytes() == before
 
 
+def test_outputs_in_the_input_folder_can_be_written_again(run, frames, tmp_path):
+    for _ in range(2):
+        run("estimate", tmp_path, "--output", tmp_path / "out.npz", "--plot", tmp_path / "out.png")
+    assert len(np.load(tmp_path / "out.npz")["joints"]) == 6
+
+
+def test_a_wrong_unit_or_camera_is_hinted_at(run, frames):
+    done = run("estimate", frames, "--depth-unit", 0.001, "--intrinsics", "600,600,320,240")
+    assert "to 2 mm" in done.stderr and "not inside the 320×240 frames" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
         (["estimate"], 2),
         (["estimate", "x.npy", "--hand", "both"], 2),
         (["estimate", "x.npy", "--output", "x.doc"], 2),
+        (["estimate", "x.npy", "--plot", "x.doc"], 2),
         (["estimate", "x.npy", "--jobs", "0"], 2),
         (["estimate", "x.npy"], 1),
         (["estimate", "frames.npz", "--bank", "."], 1),

@@ -35,7 +35,8 @@ def test_camera_files(tmp_path, content, encoding):
 
 
 @pytest.mark.parametrize(
-    "given", ["50,51,31,22.5", "50, 51, 31, 22.5", (50, 51, 31, 22.5), [[50, 0, 31], [0, 51, 22.5], [0, 0, 1]]]
+    "given",
+    ["50,51,31,22.5", "50, 51, 31, 22.5", "50 51 31 22.5", (50, 51, 31, 22.5), [[50, 0, 31], [0, 51, 22.5], [0, 0, 1]]],
 )
 def test_cameras_as_numbers(given):
     assert parse_camera(given).camera == CAMERA
@@ -76,6 +77,10 @@ def test_the_camera_is_the_given_then_the_files_then_the_neighbouring_one(tmp_pa
         ("a.npz", lambda p: np.savez(p, depth=FRAME, intrinsics=[1, 2]), "four numbers"),
         ("a.npy", lambda p: np.save(p, FRAME.ravel()), "frames have shape"),
         ("a.npy", lambda p: np.save(p, FRAME > 0), "numbers"),
+        ("a.npy", lambda p: np.save(p, FRAME / FRAME.max()), "normalised"),
+        ("a.npy", lambda p: np.save(p, FRAME[None][:0]), "no frames"),
+        ("a.npy", lambda p: (np.save(p, FRAME), p.with_name("c.json").write_text('{"fx": 50,}')), "c.json: not valid"),
+        ("a.npz", lambda p: np.savez(p, depth=FRAME, intrinsics=[0.7, 0.9, 0.5, 0.5]), "in pixels"),
         ("a.npy", lambda p: np.lib.format.open_memmap(p, "w+", "u2", (6000, 6000)), "at most"),
         ("a.png", lambda p: Image.new("L", (64, 48)).save(p), "8-bit"),
         ("a.png", lambda p: Image.new("RGB", (64, 48)).save(p), "colour"),
