@@ -131,10 +131,10 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
 
     def tuned(kind: str) -> tuple[str, dict[str, Any]]:
         if kind != INITIALISER:
-            return kind, validate(_splits(draft, tables, kind), recipe.importance, None)
+            return kind, validate(_splits(draft, tables, kind), recipe.importance, recipe.narrowest, None)
         seen = min(len(x) * 4 // 5, 12288 if recipe.start_centres else 4000)  # a smaller network stands in for it
         split = (x[:seen], y[:seen]), (x[seen : seen + 2048], y[seen : seen + 2048])
-        chosen = validate([split], recipe.start_importance, recipe.start_centres and 768)
+        chosen = validate([split], recipe.start_importance, recipe.narrowest, recipe.start_centres and 768)
         return kind, chosen | {"n_centres": recipe.start_centres}
 
     networks = dict(run(tuned, [(INITIALISER,), (ARTICULATION,), (ROTATION,)], jobs, "Validating"))

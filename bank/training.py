@@ -11,8 +11,7 @@ from rbfhand.network import Network
 from rbfhand.rbfn import RBFNRegressor
 
 Samples = tuple[Array, Array]
-# Narrower Gaussians would suit simulated samples, but go silent on real ones, which lie farther from every centre.
-_WIDTHS, _RIDGES = (0.55, 0.7, 1.0, 1.4, 2.0, 2.8), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
+_WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # widths as multiples of the narrowest
 
 
 def train(samples: Samples, settings: dict[str, Any]) -> Network:
@@ -24,13 +23,15 @@ def train(samples: Samples, settings: dict[str, Any]) -> Network:
     return network._replace(centres=network.centres.astype(np.int8), weights=weights, gains=gains)
 
 
-def validate(splits: list[tuple[Samples, Samples]], importance: Array, n_centres: int | None) -> dict[str, Any]:
+def validate(
+    splits: list[tuple[Samples, Samples]], importance: Array, narrowest: float, n_centres: int | None
+) -> dict[str, Any]:
     """The width and ridge with the least error on held-out samples, found by walking downhill on a grid."""
     errors: dict[tuple[int, int], float] = {}
 
     def settings(at: tuple[int, int]) -> dict[str, Any]:
         return {
-            "width": _WIDTHS[at[0]],
+            "width": round(narrowest * _WIDTHS[at[0]], 2),
             "alpha": _RIDGES[at[1]],
             "n_centres": n_centres,
             "fit_intercept": not n_centres,
@@ -44,7 +45,7 @@ def validate(splits: list[tuple[Samples, Samples]], importance: Array, n_centres
             )
         return errors[at]
 
-    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (2, 3)
+    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (1, 3)
     while (best := min((p for p in grid if abs(p[0] - at[0]) + abs(p[1] - at[1]) <= 1), key=error)) != at:
         at = best
     return settings(at)

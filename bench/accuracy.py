@@ -62,7 +62,7 @@ def main(datasets: tuple[Path, ...], frames: int, paper: bool) -> None:
     networks = NetworkCache(open_bank())
     networks.fill()
     tables = networks.bank.tables
-    names = ["initialiser", "specialists", "fit", "default", "--no-fit", "nearest neighbour", *["paper"] * paper]
+    names = ["initialiser", "loop", "fit", "final", "--no-fit", "nearest neighbour", *["paper"] * paper]
     click.echo(f"| MPJPE [mm] | {' | '.join(names)} |\n{'|---' * (len(names) + 1)}|")
     for path in datasets or [None]:
         labelled = list(read_labelled(path)) if path else simulated(frames)

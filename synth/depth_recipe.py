@@ -32,6 +32,7 @@ class DepthRecipe:
     sensor, method = "depth", "rbfn"
     size, outputs = 96, state.STEP
     start_size = 64
+    narrowest = 0.7
     start_batches = 300
     start_centres: int | None = 4096
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)

@@ -18,6 +18,7 @@ _FIRST = 100  # articulations and rotations that the initialiser learns
 class PaperRecipe:
     sensor, method = "depth", "paper"
     size, outputs = paper.SIDE**2, paper.OUTPUTS
+    narrowest = 0.5
     start_batches = _FIRST
     start_centres: int | None = None
     importance = start_importance = np.array([*[1] * 3, *[60] * 9, *[12, 14, 8, 3] * 5], np.float32)

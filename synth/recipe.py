@@ -32,6 +32,7 @@ class Recipe(Protocol):
     size: int
     outputs: int
     importance: Array  # (outputs,) what an error in each output costs, for validation
+    narrowest: float  # width. Less can suit simulated samples, but real ones lie farther from every centre
     start_batches: int
     start_centres: int | None  # None makes every sample a centre
     start_importance: Array

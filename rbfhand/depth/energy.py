@@ -10,7 +10,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH
-from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, NODES, PROBE_SHARES, PROBES
+from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, HAND_CAPSULES, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
 from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
@@ -19,7 +19,7 @@ from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
 MOST_FITTED = 256  # points
 PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
 _RIM = 0.85  # the share of a probe's radius that has to lie inside the outline
-_NO_FOREARM = 3.0  # the most that one of its probes can cost [mm]
+_NO_FOREARM = 0.06  # the cost of doing without one [mm]
 _MOST_AHEAD = 20.0  # a probe farther in front of the surface is more likely beside a nearer one [mm]
 _SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
 X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
@@ -88,6 +88,20 @@ def match(nodes: Array, capsule: int, eye: tuple[float, float, float], local: Ar
 
 
 @helper
+def _match_all(
+    nodes: Array, first: int, stop: int, eye: tuple[float, float, float], local: Array, count: int, scale: float
+) -> float:
+    """`match` a range of capsules, and return the points' mean loss. SPARE gets their weights."""
+    for capsule in range(first, stop):
+        match(nodes, capsule, eye, local, count)
+    total = ZERO
+    for i in range(count):
+        cost, local[SPARE, i] = loss(np.sqrt(abs(local[GAP, i])) * scale)
+        total += cost
+    return total / f32(count)
+
+
+@helper
 def localise(state: Array, points: Array, count: int, local: Array) -> tuple[float, float, float]:
     """Bring points into the hand's frame, with no match yet. Returns the line of sight in that frame."""
     for i in range(count):
@@ -130,14 +144,17 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
     place_probes(nodes, work.probes)
     work.parts[PLAUSIBILITY] = start_with_prior(normal, state, prior)
     work.parts[PLAUSIBILITY] += add_contacts(normal, state, nodes, slopes, work.probes)
-    eye = localise(state, evidence.points, count, local)
-    for capsule in range(len(CAPSULES)):
-        match(nodes, capsule, eye, local, count)
-    scale, total = scale_of(state), ZERO
-    for i in range(count):
-        cost, local[SPARE, i] = loss(np.sqrt(abs(local[GAP, i])) * scale)
-        total += cost
-    work.parts[POINTS] = total / f32(count)
+    eye, scale = localise(state, evidence.points, count, local), scale_of(state)
+    # Wrist and forearm may be missing: cut off by someone, or in a dark sleeve. Take whichever costs less.
+    armless = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale) + f32(_NO_FOREARM)
+    armed = work.parts[POINTS] = _match_all(nodes, HAND_CAPSULES, len(CAPSULES), eye, local, count, scale)
+    probes = len(PROBES)
+    for i in range(FIRST_ARM_PROBE, probes):
+        armed += f32(PROBE_WEIGHT) * loss(trespass(state, work.probes[i], evidence)[0])[0]
+    if armless < armed:
+        localise(state, evidence.points, count, local)
+        work.parts[POINTS], probes = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale), FIRST_ARM_PROBE
+        work.parts[PLAUSIBILITY] += f32(_NO_FOREARM)
     for i in range(count if derive else 0):
         capsule, t = int(local[NEAREST, i]), local[SHARE, i]
         a, b = CAPSULES[capsule, 0], CAPSULES[capsule, 1]
@@ -153,12 +170,10 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
             normal, state, nodes, slopes, a, b, t, direction, -height / gap, gap * scale, local[SPARE, i] / f32(count)
         )
     total = ZERO
-    for i in range(len(PROBES)):
+    for i in range(probes):
         depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence)
         if depth > 0:
             cost, weight = loss(depth)
-            if i >= FIRST_ARM_PROBE:  # wrist and forearm may be missing: cut off by someone, or in a dark sleeve
-                cost, weight = (cost, weight) if cost < _NO_FOREARM else (f32(_NO_FOREARM), ZERO)
             total += cost
             if derive:
                 direction = turn_to_hand(state, x, y, z)

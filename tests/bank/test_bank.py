@@ -33,7 +33,7 @@ class Toy:
     """A recipe with no rendering. It counts its rows, and can have its process killed after so many."""
 
     sensor, method, renderer = "depth", "toy", CapsuleRenderer()
-    size, outputs, start_batches, start_centres = 8, 2, 2, None
+    size, outputs, narrowest, start_batches, start_centres = 8, 2, 0.5, 2, None
     importance = start_importance = np.ones(2)
 
     def __init__(self, lifetime=None):
@@ -241,6 +241,6 @@ def test_validation_gives_noisier_targets_more_ridge():
 
     def ridge(noise):
         y = np.sin(x / 30) + rng.normal(0, noise, x.shape)
-        return validate([((x[:300], y[:300]), (x[300:], y[300:]))], np.ones(3), None)["alpha"]
+        return validate([((x[:300], y[:300]), (x[300:], y[300:]))], np.ones(3), 0.5, None)["alpha"]
 
     assert ridge(0) < ridge(1)

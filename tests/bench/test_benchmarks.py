@@ -6,7 +6,7 @@ pytestmark = pytest.mark.usefixtures("bank")
 def test_each_stage_helps_and_the_networks_beat_nearest_neighbour(run):
     head, _, row = run("--frames", 80, module="rbfhand.bench.accuracy").stdout.splitlines()
     error = dict(zip(head.strip("| ").split(" | ")[1:], map(float, row.strip("| ").split(" | ")[1:]), strict=True))
-    assert error["initialiser"] > error["specialists"] > error["default"]
+    assert error["initialiser"] > error["loop"] > error["final"]
     assert error["--no-fit"] < error["nearest neighbour"]
 
 
