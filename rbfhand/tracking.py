@@ -11,7 +11,7 @@ from rbfhand.smoothing import OneEuro
 
 _SURE = 0.7  # the confidence from which a frame teaches the hand's shape and usual cost
 _SUSPECT = 1.3  # a cost of this many times the usual calls for a full search
-_LONGEST_TRUST = 45  # frames without one; a wrong pose can fit nearly as well as the right one
+_LONGEST_TRUST = 90  # frames without one; a wrong pose can fit nearly as well as the right one
 _LOYALTY = 0.93  # the search wins with at most this share of the followed hand's cost
 _JUMP = 50.0  # a mean joint movement that is a fresh start, not motion to smooth [mm]
 _MEMORY = 60  # frames over which the shape is averaged
