@@ -9,7 +9,7 @@ from rbfhand.hand.pose import is_left
 from rbfhand.sensor import Finding, Frame, Sensor, Wanted
 from rbfhand.smoothing import OneEuro
 
-_SURE = 0.7  # the confidence from which a frame teaches the hand's shape and usual cost
+_SURE = 0.7  # the confidence from which a frame teaches the hand's shape
 _SUSPECT = 1.3  # a cost of this many times the usual calls for a full search
 _LONGEST_TRUST = 90  # frames without one; a wrong pose can fit nearly as well as the right one
 _LOYALTY = 0.93  # the search wins with at most this share of the followed hand's cost

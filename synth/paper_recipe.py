@@ -8,7 +8,8 @@ from rbfhand.depth import cloud, paper
 from rbfhand.hand import state
 from rbfhand.rotations import to_matrices
 from rbfhand.synth import depth_noise, prior
-from rbfhand.synth.depth_recipe import DISTANCE, PATCH_CAMERA
+from rbfhand.synth.depth_recipe import PATCH_CAMERA
+from rbfhand.synth.depth_starts import DISTANCE
 from rbfhand.synth.recipe import Samples, Tables, quantise
 from rbfhand.synth.render import Renderer
 

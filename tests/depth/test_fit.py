@@ -114,3 +114,15 @@ def test_flying_pixels_are_dropped():
     points = np.empty((3, cloud.MOST_POINTS), np.float32)
     count = cloud.gather(patch, np.float32(125), points)
     assert count == 400 and (points[2, :count] == 500).all()
+
+
+def test_features_mean_what_banks_of_format_1_expect():
+    """If this fails, stored banks no longer fit the code: see docs/development.md."""
+    hand = state.neutral(1)
+    hand[0, state.ANGLES : state.FOREARM] = np.linspace(0, 0.6, 20)
+    state.place(hand, np.diag([1.0, -1, -1])[None], np.array([20, 10, 500]))
+    view, local = seen(hand[0])
+    features = view.close_features(local[None])[0], view.wide_features(state.neutral(1))[0], joints_of(local).ravel()
+    moments = [np.average(np.arange(len(values)), weights=np.abs(values)) for values in features]
+    assert [len(values) for values in features] == [2340, 1377, 63]
+    np.testing.assert_allclose(moments, [1136.0, 1073.6, 31.31], rtol=1e-3)
