@@ -108,7 +108,6 @@ def _move_into_place(draft: Path, path: Path) -> None:
 def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[str, Any]:
     """Fill a draft, and return what its manifest says about the networks."""
     seed, articulations, rotations = (draft.order[key] for key in ("seed", "articulations", "rotations"))
-    draft.reserve(recipe.size, recipe.outputs)
     if pool is None:
         pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]))
     tables = {
@@ -116,6 +115,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         "rotations": kkz.order_rotations(rotations, np.random.default_rng([seed, _ROTATION_STREAM])),
         **recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM])),
     }
+    draft.reserve(recipe.size, recipe.outputs, tables)
     tasks: list[Callable[[], tuple[str, int, Samples]]] = [
         *(partial(_starts, recipe, tables | {"pool": pool}, seed, batch) for batch in range(recipe.start_batches)),
         *(partial(_row, recipe, tables, seed, index) for index in draft.missing_rows()),

@@ -21,15 +21,16 @@ class Draft:
 
     def __init__(self, path: Path, order: dict[str, Any]) -> None:
         self.path, self.order = path, order
-        self._note = json.dumps({"format": store.FORMAT, **order}).encode()
         self._checksums: dict[str, int] = {}
         self._grid: list[np.memmap] = []
 
-    def reserve(self, size: int, outputs: int) -> None:
-        """Make the grid's files, unless they are there."""
+    def reserve(self, size: int, outputs: int, tables: dict[str, Array]) -> None:
+        """Make the grid's files, unless they are there and their cells were made with the same tables."""
+        sums = {name: store.checksum(table) for name, table in tables.items()}
+        expected = json.dumps({"format": store.FORMAT, **self.order, "tables": sums}).encode()
         cells = self.order["rotations"], self.order["articulations"]
         note = self.path / _ORDER
-        if not (note.is_file() and note.read_bytes() == self._note):
+        if not (note.is_file() and note.read_bytes() == expected):
             shutil.rmtree(self.path, ignore_errors=True)
             needed = cells[0] * cells[1] * (size + 2 * outputs + 4)
             if shutil.disk_usage(self.path.parent).free < needed:
@@ -38,7 +39,7 @@ class Draft:
             layouts = (np.int8, (size,)), (np.float16, (outputs,)), (np.uint32, ())
             for name, (dtype, tail) in zip(store.GRID, layouts, strict=True):
                 open_memmap(self.path / f"{name}.npy", "w+", dtype, (*cells, *tail))
-            note.write_bytes(self._note)
+            note.write_bytes(expected)
         self._grid = [open_memmap(self.path / f"{name}.npy", "r") for name in store.GRID]
 
     def missing_rows(self) -> list[int]:

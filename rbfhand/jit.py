@@ -19,7 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
-_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -31,13 +31,12 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It gets no Python wrapper, which halves its compile time."""
+    """Compile a function that only kernels call, and that becomes part of each.
+
+    Were it called instead, the process that compiles would run another copy of it than those that load the
+    cache, and the two round differently.
+    """
     return cast(Function, numba.njit(**_INTERNAL)(function))
-
-
-def inlined(function: Function) -> Function:
-    """A small `helper` that becomes part of its caller's loop, so that the loop can be vectorised."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
 
 
 @helper

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import overload
 
 from rbfhand.arrays import Array
-from rbfhand.jit import HALF, ONE, f32, inlined, kernel
+from rbfhand.jit import HALF, ONE, f32, helper, kernel
 
 INITIALISER, ARTICULATION, ROTATION = "initialiser", "articulation", "rotation"  # the kinds of network in a bank
 _TILE = 1024
@@ -62,7 +62,7 @@ def _compile_decay(x: Any) -> Callable[[float], float]:
     return series if x == types.float32 else _decay
 
 
-@kernel
+@helper
 def activate(dots: Array, norm: float, norms: Array, gamma: float) -> None:
     """Turn one sample's dot products with the centres into activations, in place."""
     for i in range(len(dots)):
@@ -76,7 +76,7 @@ def activate_rows(dots: Array, sample_norms: Array, norms: Array, gamma: float) 
         activate(dots[row], sample_norms[row], norms, gamma)
 
 
-@inlined
+@helper
 def _four_rows(matrix: Array, row: int, start: int) -> tuple[Array, Array, Array, Array]:
     """Rows from column `start` on; the last row stands in for any past the end."""
     last = len(matrix) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.jit import ZERO, f32, inlined, kernel
+from rbfhand.jit import ZERO, f32, helper, kernel
 
 FAULTS = 7
 _EDGE = 25.0  # a step in depth that is an edge [mm]
@@ -27,7 +27,7 @@ def corrupt(frames: Array, rng: np.random.Generator, camera: Array | None = None
     _corrupt(frames, levels, waves, seeds, np.empty((frames.shape[1] + 2, frames.shape[2] + 2), np.float32))
 
 
-@inlined
+@helper
 def _scramble(counter: np.uint64) -> np.uint64:
     """Random bits from a counter, so that pixels do not wait for each other."""
     bits = counter * np.uint64(0x9E3779B97F4A7C15)
@@ -35,7 +35,7 @@ def _scramble(counter: np.uint64) -> np.uint64:
     return bits ^ (bits >> np.uint64(29))
 
 
-@inlined
+@helper
 def _draw(bits: np.uint64, index: int) -> float:
     """The `index`th of six uniform numbers in 60 random bits."""
     return f32(np.int32((bits >> np.uint64(4 + 10 * index)) & np.uint64(1023))) * f32(1 / 1024)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.jit import ZERO, f32, inlined, kernel
+from rbfhand.jit import ZERO, f32, helper, kernel
 
 PATCH = 80  # pixels along each side of a patch
 PIXEL = 4.0  # what one of them spans on a hand of 180 mm [mm]
@@ -12,14 +12,14 @@ MOST_POINTS = PATCH * PATCH // 2
 _CLIFF = 2.6  # a surface steeper than this, in depth for each step across, is not measured well
 
 
-@inlined
+@helper
 def pixel_of(points: Array, i: int, focal: float) -> tuple[int, int]:
     """The row and column of the patch that a point came from."""
     scale = focal / points[2, i]
     return int(points[1, i] * scale + f32(MIDDLE + 0.5)), int(points[0, i] * scale + f32(MIDDLE + 0.5))
 
 
-@inlined
+@helper
 def behind(patch: Array, v: int, u: int, z: float, limit: float) -> float:
     """How much deeper than `z` a pixel is, within ±limit. No reading is far, and outside the frame is no deeper."""
     other = patch[np.uint64(min(max(v, 0), PATCH - 1)), np.uint64(min(max(u, 0), PATCH - 1))]

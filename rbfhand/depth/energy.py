@@ -14,7 +14,7 @@ from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, HAND_CAPSULES, NODES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
 from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
+from rbfhand.jit import HALF, ONE, ZERO, f32, helper
 
 MOST_FITTED = 256  # points
 PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
@@ -51,7 +51,7 @@ class Work(NamedTuple):
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
 
-@inlined
+@helper
 def loss(residual: float) -> tuple[float, float]:
     """A robust loss [mm], and the weight that makes least squares descend it."""
     length = np.sqrt(residual * residual + f32(_SOFT * _SOFT))
@@ -59,7 +59,7 @@ def loss(residual: float) -> tuple[float, float]:
     return (length - f32(_SOFT)) * fade, fade * fade / length
 
 
-@inlined
+@helper
 def _facing(x: float, y: float, z: float, eye: tuple[float, float, float]) -> tuple[float, float]:
     """An offset's length without the part that points away from the camera, and that part."""
     behind = max(x * eye[0] + y * eye[1] + z * eye[2], ZERO)

@@ -5,7 +5,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
 from rbfhand.depth.resample import resample
-from rbfhand.jit import HALF, ONE, ZERO, argmax, f32, helper, inlined, kernel
+from rbfhand.jit import HALF, ONE, ZERO, argmax, f32, helper, kernel
 
 MOST_SEEDS = 10
 _FOCAL, _WIDEST = 80.0, 256  # of the overview [pixels]
@@ -27,7 +27,7 @@ def find_seeds(frame: Array, unit: float, camera: Camera) -> Array:
     return seeds[: _find(overview, f32(focal), f32(camera.fx * _COARSEST), spots, seeds)]
 
 
-@inlined
+@helper
 def _probe(overview: Array, v: float, u: float) -> float:
     inside = (v > -HALF) & (u > -HALF) & (v + HALF < overview.shape[0]) & (u + HALF < overview.shape[1])
     return overview[np.uint64(v + HALF), np.uint64(u + HALF)] if inside else -ONE

@@ -16,13 +16,13 @@ from rbfhand.hand.anatomy import (
     TIP_INSET,
 )
 from rbfhand.hand.state import ANGLES, FINGERS, GIRTH, STATE, THICKNESS, WIDTH, scale_of, to_camera
-from rbfhand.jit import ONE, ZERO, f32, helper, inlined, kernel
+from rbfhand.jit import ONE, ZERO, f32, helper, kernel
 
 # The derivatives kept for each node: by its chain's four angles, by palm width and by finger length.
 BY_WIDTH, BY_FINGERS, SLOPES = 4, 5, 6
 
 
-@inlined
+@helper
 def _fix_to_palm(state: Array, rest: Array, index: int, node: int, nodes: Array, slopes: Array) -> None:
     """Palm and middle finger are equally long, so the palm gives up what the fingers gain."""
     nodes[node, 0] = rest[index, 0] * state[WIDTH]

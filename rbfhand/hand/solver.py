@@ -13,7 +13,7 @@ from rbfhand.arrays import Array
 from rbfhand.hand.anatomy import CONTACTS, ELBOW, NODE_CHAIN, PROBE_SHARES, PROBES, RADII
 from rbfhand.hand.kinematics import BY_FINGERS, BY_WIDTH
 from rbfhand.hand.state import ANGLES, GIRTH, LIMITS, SIZE, STATE, STEP, TO_STEP, scale_of, take_step
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, inlined
+from rbfhand.jit import HALF, ONE, ZERO, f32, helper
 
 FREE = STATE - ANGLES  # the numbers that have a prior
 _ROW = 15  # the entries of a step that can move one point of the skin, and the residual
@@ -103,7 +103,7 @@ def add_residual(
 assert (BY_WIDTH, BY_FINGERS, GIRTH - ANGLES) == (4, 5, 22)  # the order that add_residual relies on
 
 
-@inlined
+@helper
 def _mix(nodes: Array, a: int, b: int, t: float, column: int) -> float:
     return nodes[a, column] + t * (nodes[b, column] - nodes[a, column])
 

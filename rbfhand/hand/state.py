@@ -14,7 +14,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import anatomy
-from rbfhand.jit import ONE, f32, helper, inlined
+from rbfhand.jit import ONE, f32, helper
 
 POSITION, AXES, ANGLES, FOREARM, GIRTH, SHAPE = 0, 3, 12, 32, 34, 35
 SIZE, THICKNESS, WIDTH, FINGERS = range(SHAPE, SHAPE + 4)
@@ -75,13 +75,13 @@ def turned(state: Array, rotation: Array) -> Array:
     return out
 
 
-@inlined
+@helper
 def scale_of(state: Array) -> float:
     """The hand's size as a multiple of the size in the anatomical tables."""
     return state[SIZE] / f32(anatomy.SIZE)
 
 
-@inlined
+@helper
 def turn_to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     """A direction in the hand's frame, in the camera's."""
     return (
@@ -91,7 +91,7 @@ def turn_to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, f
     )
 
 
-@inlined
+@helper
 def turn_to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     """A direction in the camera's frame, in the hand's."""
     return (
@@ -101,7 +101,7 @@ def turn_to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, flo
     )
 
 
-@inlined
+@helper
 def to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     """A point of the 180 mm hand, in the camera frame [mm]."""
     scale = scale_of(state)
@@ -109,7 +109,7 @@ def to_camera(state: Array, x: float, y: float, z: float) -> tuple[float, float,
     return x + state[0], y + state[1], z + state[2]
 
 
-@inlined
+@helper
 def to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     """The inverse of `to_camera`."""
     shrink = ONE / scale_of(state)

@@ -117,6 +117,17 @@ def test_a_killed_build_spares_the_old_bank_and_resumes(tmp_path):
     assert resumed.rows == 14 and content(tmp_path / "bank") == content(toy(tmp_path / "straight").path)
 
 
+def test_cells_made_with_other_tables_are_not_resumed(tmp_path):
+    def missing(table):
+        draft = Draft(tmp_path / "draft", {"rotations": 2, "articulations": 128})
+        draft.reserve(8, 2, {"articulations": table})
+        rows = draft.missing_rows()
+        draft.write_row(0, *Toy().starts({}, 0, np.random.default_rng(0)))
+        return rows
+
+    assert [missing(table) for table in (POOL, POOL, POOL + 1)] == [[0, 1], [1], [0, 1]]
+
+
 def test_a_full_disk_is_named_and_spares_the_old_bank(tmp_path, monkeypatch):
     def fail(*arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -166,3 +166,14 @@ def test_the_manuals_python_runs(page, film, tmp_path, monkeypatch):
     names = {}
     exec("\n".join(blocks), names)
     assert names["result"].hand.joints.shape == (21, 3)
+
+
+def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(tmp_path):
+    script = (
+        "import rbfhand, zlib; from rbfhand.synth import scenes; from rbfhand.synth.render import CapsuleRenderer;"
+        "s = scenes.stills(6); drawn = CapsuleRenderer().render(s.states, s.camera, scenes.SHAPE);"
+        "print(zlib.crc32(drawn), zlib.crc32(rbfhand.estimate(s.depth, s.camera).joints))"
+    )
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", script], env=fresh) for _ in range(2))
+    assert first == second
