@@ -9,8 +9,8 @@ from sklearn import config_context
 from rbfhand.arrays import Array
 from rbfhand.network import Network
 from rbfhand.rbfn import RBFNRegressor
+from rbfhand.synth.recipe import Samples
 
-Samples = tuple[Array, Array]
 _WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # widths as multiples of the narrowest
 
 

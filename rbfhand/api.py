@@ -55,6 +55,10 @@ class Options:
             if not 0 < number < float("inf"):
                 raise InputError(f"{name} has to be a positive number, not {number}")
 
+    def hand_calibration(self) -> Calibration | None:
+        """The calibration, read from its file if it is one."""
+        return Calibration.load(self.calibration) if isinstance(self.calibration, str | Path) else self.calibration
+
 
 class Estimator:
     """Estimates hands in frames. Keywords are those of `Options`. Use one estimator for each thread.
@@ -66,9 +70,7 @@ class Estimator:
     def __init__(self, intrinsics: Any = None, **options: Any) -> None:
         self.camera = None if intrinsics is None else parse_camera(intrinsics)
         given = Options(**options)
-        calibration = given.calibration
-        if isinstance(calibration, str | Path):
-            calibration = Calibration.load(calibration)
+        calibration = given.hand_calibration()
         self._shape = calibration.shape if calibration else None
         self._cache = self._open(given, given.bank, given.method)
         self.options = replace(given, bank=self._cache.bank.path, calibration=calibration)
@@ -181,9 +183,7 @@ def estimate(frames: ArrayLike, intrinsics: Any = None, jobs: int | None = None,
     Calls are independent of each other; to track from call to call, keep an `Estimator`.
     """
     given = Options(**options)
-    if isinstance(given.calibration, str | Path):  # the file may have changed since the last call
-        given = replace(given, calibration=Calibration.load(given.calibration))
-    estimator = _estimator_for(given)
+    estimator = _estimator_for(replace(given, calibration=given.hand_calibration()))  # its file may have changed
     estimator.camera = None if intrinsics is None else parse_camera(intrinsics)
     estimator.reset()
     stack, single = as_stack(frames)
