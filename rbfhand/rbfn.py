@@ -4,12 +4,12 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rbfhand.arrays import Array
+from rbfhand.cholesky import solve_positive
 from rbfhand.network import Network, activate_rows
 
 _CHUNK = 8192  # samples whose activations are held at once when there are fewer centres than samples
@@ -78,10 +78,10 @@ class RBFNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         intercept = targets.mean(0) * self.fit_intercept
         gamma = self.gamma or 1 / (2 * self.width**2 * (float(X.var(0).sum()) or 1))
         centres = X[: self.n_centres]
-        norms = np.einsum("ij,ij->i", centres, centres)
+        columns, norms = np.array(centres.T, order="C"), np.einsum("ij,ij->i", centres, centres)
 
         def activations(samples: Array) -> Array:
-            dots = samples @ centres.T
+            dots = samples @ columns
             activate_rows(dots, np.einsum("ij,ij->i", samples, samples), norms, X.dtype.type(gamma))
             return dots
 
@@ -96,11 +96,8 @@ class RBFNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 system += np.matmul(block.T, block, out=product)
                 right += block.T @ residuals[start : start + _CHUNK]
             system.flat[:: len(system) + 1] += 8 * np.finfo(X.dtype).eps * system.trace() / np.sqrt(len(system))
-        factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-        weights = np.ascontiguousarray(linalg.cho_solve(factor, right, check_finite=False).T, X.dtype)
-        self.network_ = Network(
-            np.array(centres.T, order="C"), norms, weights, np.ones_like(intercept), intercept, float(gamma)
-        )
+        weights = solve_positive(system, right).astype(X.dtype, copy=False)
+        self.network_ = Network(columns, norms, weights, np.ones_like(intercept), intercept, float(gamma))
         return self
 
     def predict(self, X: Any) -> Array:
