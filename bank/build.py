@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from joblib import parallel_config
 
 from rbfhand.arrays import Array
-from rbfhand.bank import home, store
+from rbfhand.bank import home, looks, store
 from rbfhand.bank.draft import Draft
-from rbfhand.bank.store import ARTICULATION, INITIALISER, MANIFEST, ROTATION, Bank
+from rbfhand.bank.store import INITIALISER, LOOK, MANIFEST, ROTATION, Bank
 from rbfhand.bank.training import validate
 from rbfhand.bank.workers import one_blas_thread, run
 from rbfhand.errors import InputError
@@ -24,8 +25,8 @@ from rbfhand.synth.recipe import Recipe, Samples, Tables
 
 POOL = 8192  # generated articulations, and so the most that a bank can have
 FEWEST, MOST_ROTATIONS = 8, 4096
-_BATCH = 128  # cells drawn from one random stream, whatever the bank's size: that makes small banks prefixes
-_POOL_STREAM, _ROTATION_STREAM, _TABLE_STREAM, _CELL_STREAM, _START_STREAM = range(5)
+_IN_COMMITTEE = 0.4  # specialists that answer together need less of a ridge than validating them alone finds
+_POOL_STREAM, _ROTATION_STREAM, _TABLE_STREAM, _CELL_STREAM, _START_STREAM, _LOOK_STREAM = range(6)
 
 
 def build(
@@ -109,11 +110,13 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
     """Fill a draft, and return what its manifest says about the networks."""
     seed, articulations, rotations = (draft.order[key] for key in ("seed", "articulations", "rotations"))
     if pool is None:
-        pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]))
+        pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]), recipe.habits)
+    with parallel_config(n_jobs=jobs, prefer="threads"):
+        learned = recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM]))
     tables = {
         "articulations": kkz.order_articulations(pool, articulations),
         "rotations": kkz.order_rotations(rotations, np.random.default_rng([seed, _ROTATION_STREAM])),
-        **recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM])),
+        **learned,
     }
     draft.reserve(recipe.size, recipe.outputs, tables)
     tasks: list[Callable[[], tuple[str, int, Samples]]] = [
@@ -127,9 +130,20 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         else:
             batches[index] = samples
     x, y = (np.concatenate(part) for part in zip(*(batches[index] for index in sorted(batches)), strict=True))
+    local = {INITIALISER: (x, y), LOOK: draft.all_cells()}
+
+    def grouped(kind: str) -> Tables:
+        return looks.group(kind, local[kind][0], np.random.default_rng([seed, _LOOK_STREAM]))
+
+    for found in run(grouped, [(kind,) for kind in recipe.local], jobs, "Grouping"):
+        tables |= found
     draft.write_tables(tables | {"start_descriptors": x, "start_targets": y})
 
     def tuned(kind: str) -> tuple[str, dict[str, Any]]:
+        if kind in recipe.local:
+            importance = recipe.start_importance if kind == INITIALISER else recipe.importance
+            chosen = validate(_thirds(local[kind], tables[f"{kind}_members"]), importance, recipe.narrowest, None)
+            return kind, chosen | {"alpha": chosen["alpha"] * (_IN_COMMITTEE if kind == LOOK else 1)}
         if kind != INITIALISER:
             return kind, validate(_splits(draft, tables, kind), recipe.importance, recipe.narrowest, None)
         seen = min(len(x) * 4 // 5, 12288 if recipe.start_centres else 4000)  # a smaller network stands in for it
@@ -137,9 +151,12 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         chosen = validate([split], recipe.start_importance, recipe.narrowest, recipe.start_centres and 768)
         return kind, chosen | {"n_centres": recipe.start_centres}
 
-    networks = dict(run(tuned, [(INITIALISER,), (ARTICULATION,), (ROTATION,)], jobs, "Validating"))
-    specialists = 2 * articulations * rotations * (recipe.size + 2 * recipe.outputs + 4)
-    initialiser = (recipe.start_centres or len(x)) * (x.shape[1] + 2 * y.shape[1] + 4)
+    networks = dict(run(tuned, [(kind,) for kind in (INITIALISER, *recipe.specialists)], jobs, "Validating"))
+    centres = dict.fromkeys(recipe.specialists, articulations * rotations)
+    centres[INITIALISER] = recipe.start_centres or len(x)
+    centres |= {kind: tables[f"{kind}_members"].size for kind in recipe.local}
+    initialiser = centres.pop(INITIALISER) * (x.shape[1] + 2 * y.shape[1] + 4)
+    specialists = sum(centres.values()) * (recipe.size + 2 * recipe.outputs + 4)
     return {"networks": networks, "network_bytes": specialists + initialiser + 2**10 * (articulations + rotations)}
 
 
@@ -149,9 +166,9 @@ def _starts(recipe: Recipe, tables: Tables, seed: int, batch: int) -> tuple[str,
 
 def _row(recipe: Recipe, tables: Tables, seed: int, index: int) -> tuple[str, int, Samples]:
     angles, parts = tables["articulations"], []
-    for at in range(0, len(angles), _BATCH):
+    for at in range(0, len(angles), recipe.batch):
         rng = np.random.default_rng([seed, _CELL_STREAM, index, at])
-        parts.append(recipe.cells(tables, np.resize(angles[at:], (_BATCH, 20)), tables["rotations"][index], rng))
+        parts.append(recipe.cells(tables, np.resize(angles[at:], (recipe.batch, 20)), tables["rotations"][index], rng))
     descriptors, targets = (np.concatenate(part)[: len(angles)] for part in zip(*parts, strict=True))
     return ROTATION, index, (descriptors, targets)
 
@@ -170,3 +187,10 @@ def _splits(draft: Draft, tables: Tables, kind: str) -> list[tuple[Samples, Samp
         seen = min(len(x) * 4 // 5, 1024)
         splits.append(((x[:seen], y[:seen]), (near_x[seen : seen + 256], near_y[seen : seen + 256])))
     return splits
+
+
+def _thirds(samples: Samples, members: Array) -> list[tuple[Samples, Samples]]:
+    """A few local networks' samples, each with a third held out."""
+    unseen = np.arange(members.shape[1]) % 3 == 0
+    x, y = samples
+    return [((x[at[~unseen]], y[at[~unseen]]), (x[at[unseen]], y[at[unseen]])) for at in members[:8]]

@@ -127,11 +127,10 @@ class NetworkCache:
             return
         with self._disk_errors():
             present = set(self._disk)
-        keys = [(kind, index) for kind, count in self.bank.counts.items() for index in range(count)]
-        missing = [key for key in keys if self._name(key) not in present]
+        missing = [key for key in self.bank.networks() if self._name(key) not in present]
         if missing:
             log.info("Training %d networks.", len(missing))
-            batches = [[key] for key in missing if key[0] == INITIALISER]
+            batches = [[key] for key in missing[:1] if key[0] == INITIALISER]  # it may be by far the largest
             rest = missing[len(batches) :]
             batches += [rest[at : at + 8] for at in range(0, len(rest), 8)]
             for blobs in run(_trained_batch, [(self.bank, batch) for batch in batches], jobs, "Training networks"):

@@ -7,8 +7,6 @@ from rbfhand.bank import home
 from rbfhand.bank.store import Bank
 from rbfhand.errors import InputError
 
-ARTICULATIONS, ROTATIONS = 1024, 1024  # the paper's full scale
-
 log = logging.getLogger("rbfhand")
 
 
@@ -19,10 +17,10 @@ def open_bank(path: Path | str | None = None, sensor: str = "depth", method: str
         from rbfhand.bank.build import build
         from rbfhand.synth.recipes import recipe_for
 
-        log.warning(
-            "No bank yet: building the default one for --method %s in %s. This happens once.", method, home.root()
-        )
-        bank = build(recipe_for(sensor, method), ARTICULATIONS, ROTATIONS)
+        recipe = recipe_for(sensor, method)
+        message = "No bank yet: building the default one for %s frames and --method %s in %s. This happens once."
+        log.warning(message, sensor, method, home.root())
+        bank = build(recipe, *recipe.grid)
     if (bank.order["sensor"], bank.order["method"]) != (sensor, method):
         has = "{sensor} frames and --method {method}".format(**bank.order)
         raise InputError(f"the bank in {bank.path} is for {has}, not {sensor} frames and --method {method}")

@@ -63,6 +63,11 @@ class Draft:
         descriptors, targets, _ = store.slices(self._grid, kind, index)
         return descriptors, targets
 
+    def all_cells(self) -> tuple[Array, Array]:
+        """The descriptors (N, size) and targets (N, outputs) of the whole grid, still on disk."""
+        descriptors, targets = (array.reshape(-1, array.shape[2]) for array in self._grid[:2])
+        return descriptors, targets
+
     def write_tables(self, tables: dict[str, Array]) -> None:
         for name, table in tables.items():
             assert name in store.ARRAYS, name

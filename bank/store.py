@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.basis import Basis
 from rbfhand.errors import InputError
-from rbfhand.network import ARTICULATION, INITIALISER, ROTATION
+from rbfhand.network import ARTICULATION, INITIALISER, LOOK, ROTATION, Network
 
 FORMAT = 1
 MANIFEST = "bank.json"
@@ -21,8 +22,11 @@ ARRAYS = (
     *GRID,
     *("articulations", "rotations", "start_descriptors", "start_targets"),
     *("close_components", "close_offset", "wide_components", "wide_offset"),
-    *("prior_means", "prior_precisions", "prior_floors", "digit_angles"),
+    *("prior_means", "prior_precisions", "prior_floors", "digit_angles", "look_precision"),
+    *(f"{kind}_{table}" for kind in (INITIALISER, LOOK) for table in ("looks", "members")),
+    *(f"scout_{field}" for field in (*Network._fields, *Basis._fields)),
 )
+_FOR_TRAINING = "start_descriptors", "start_targets", "initialiser_members", "look_members"
 
 
 def cell_sums(descriptors: Array, targets: Array) -> Array:
@@ -32,8 +36,10 @@ def cell_sums(descriptors: Array, targets: Array) -> Array:
     return np.einsum("ij,j->i", words, factors) + np.uint32(1)
 
 
-def slices(grid: Sequence[Array], kind: str, index: int) -> list[Array]:
-    """Copies of one rotation's or one articulation's part of each array of the grid."""
+def slices(grid: Sequence[Array], kind: str, index: Any) -> list[Array]:
+    """Copies of one rotation's or one articulation's part of each array of the grid, or of a look's listed cells."""
+    if kind == LOOK:
+        return [array.reshape(-1, *array.shape[2:])[index] for array in grid]
     return [np.array(array[index] if kind == ROTATION else array[:, index]) for array in grid]
 
 
@@ -89,17 +95,28 @@ class Bank:
     @cached_property
     def tables(self) -> dict[str, Array]:
         """All that estimation needs besides the networks."""
-        return {name: self.table(name) for name in self.manifest["checksums"] if not name.startswith("start_")}
+        return {name: self.table(name) for name in self.manifest["checksums"] if name not in _FOR_TRAINING}
 
     @cached_property
     def _grid(self) -> list[Array]:
         return [self._map(name) for name in GRID]
 
+    @cached_property
+    def _training(self) -> dict[str, Array]:
+        return {name: self.table(name) for name in self.manifest["checksums"] if name in _FOR_TRAINING}
+
+    def networks(self) -> list[tuple[str, int]]:
+        """The kind and index of each of its networks."""
+        local = {name.removesuffix("_looks"): len(table) for name, table in self.tables.items() if "_looks" in name}
+        counts = self.counts | local
+        return [(kind, index) for kind, n in counts.items() if kind in self.manifest["networks"] for index in range(n)]
+
     def samples(self, kind: str, index: int) -> tuple[Array, Array]:
         """The descriptors and targets that one network is trained on."""
+        members = self._training[f"{kind}_members"][index] if f"{kind}_members" in self._training else slice(None)
         if kind == INITIALISER:
-            return self.table("start_descriptors"), self.table("start_targets")
-        descriptors, targets, sums = slices(self._grid, kind, index)
+            return self._training["start_descriptors"][members], self._training["start_targets"][members]
+        descriptors, targets, sums = slices(self._grid, kind, members if kind == LOOK else index)
         if not np.array_equal(cell_sums(descriptors, targets), sums):
             raise self.damaged(f"the cells of {kind} {index}")
         return descriptors, targets

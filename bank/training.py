@@ -17,10 +17,7 @@ _WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # wi
 def train(samples: Samples, settings: dict[str, Any]) -> Network:
     """A network with int8 centres and int16 weights. With one BLAS thread, it is the same every time."""
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        network = RBFNRegressor(**settings).fit(*(array.astype(np.float32) for array in samples)).network_
-    gains = np.maximum(np.abs(network.weights).max(1) / 32767, np.float32(1e-20))
-    weights = np.rint(network.weights / gains[:, None]).astype(np.int16)
-    return network._replace(centres=network.centres.astype(np.int8), weights=weights, gains=gains)
+        return RBFNRegressor(**settings).fit(*(array.astype(np.float32) for array in samples)).network_.quantised()
 
 
 def validate(

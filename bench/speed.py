@@ -21,7 +21,7 @@ from rbfhand.arrays import Array
 from rbfhand.bank.workers import one_blas_thread
 from rbfhand.camera import Camera
 from rbfhand.io.clips import read_clip
-from rbfhand.synth import scenes
+from rbfhand.synth import scenes, thermal_scenes
 
 
 def _seconds(action: Callable[..., Any], *arguments: Any) -> float:
@@ -52,28 +52,31 @@ def _command(*arguments: Path | str, **variables: Path) -> float:
     return _seconds(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
 
 
-def _commands(pixels: Array, cold: bool) -> None:
+def _commands(sensor: str, pixels: Array, cold: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         frame, home = Path(folder, "frame.npy"), Path(folder, "home")
         np.save(frame, pixels)
-        _row("`rbfhand estimate frame.npy`", f"{np.median([_command('estimate', frame) for _ in range(5)]):.2f} s")
+        _row(
+            f"`rbfhand estimate frame.npy`, {sensor}",
+            f"{np.median([_command('estimate', frame) for _ in range(5)]):.2f} s",
+        )
         if cold:
             first = _command(
                 "estimate", frame, RBFHAND_HOME=Path(folder, "first"), NUMBA_CACHE_DIR=Path(folder, "code")
             )
             _row("The first one: compiling and the default bank", f"{first:.0f} s")
-            built = _command("synth", "--articulations", "1024", "--rotations", "1024", RBFHAND_HOME=home)
+            built = _command("synth", "--sensor", sensor, RBFHAND_HOME=home)
             disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9
             memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
             _row(
-                "`rbfhand synth`, 1024 × 1024",
+                f"`rbfhand synth --sensor {sensor}`",
                 f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e9:.1f} GB of memory",
             )
 
 
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--cold", is_flag=True, help="Also time a first run, and building the 1024 × 1024 bank.")
+@click.option("--cold", is_flag=True, help="Also time a first run, and building the default banks.")
 @click.option("--frames", default=300, help="How many frames to simulate for each row.")
 def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
     click.echo("| What | Measured |\n|---|---|")
@@ -84,17 +87,23 @@ def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
             f"{min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3:.1f} ms",
         )
     film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
-    _commands(film.depth[0], cold)  # before this process grows, since children start with its memory
+    warm = thermal_scenes.film(frames, seed=1, busy=0)
+    for sensor, first in (("thermal", warm.thermal[0]), ("depth", film.depth[0])):
+        _commands(sensor, first, cold)  # before this process grows, since children start with its memory
     _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
     _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
     _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
     _per_frame("320×240, no intrinsics", film.depth, None)
     _per_frame("320×240, cluttered", scenes.stills(frames, seed=1).depth, scenes.CAMERA)
     _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
+    _per_frame("Thermal, a hand in a plain room", warm.thermal, None)
+    _per_frame("The same, `--track`", warm.thermal, None, track=True, fps=16)
+    _per_frame("Thermal, cluttered, no hand", thermal_scenes.stills(frames, 2, present=False, busy=0.4).thermal, None)
     for file in files:
         clip = read_clip(file)
-        _per_frame(file.stem, clip.frames, clip.camera)
-        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, track=True)
+        lens = getattr(clip.camera, "lens", None)
+        _per_frame(file.stem, clip.frames, clip.camera, lens=lens)
+        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, lens=lens, track=True)
 
 
 if __name__ == "__main__":

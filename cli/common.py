@@ -9,7 +9,8 @@ import click
 from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
-    from rbfhand.io.cameras import CameraSpec
+    from rbfhand.api import Estimator
+    from rbfhand.io.clips import Given
     from rbfhand.results import Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -28,9 +29,11 @@ JOBS = click.option("--jobs", type=click.IntRange(-1), callback=_jobs, help="Cor
 METHOD = click.option(
     "--method", type=click.Choice(["rbfn", "paper"]), default="rbfn", help="Ours, or the 2019 paper's as published."
 )
-SENSOR = click.option("--sensor", type=click.Choice(["depth"]), default="depth", help="The kind of frame.")
+SENSORS = click.Choice(["depth", "thermal"])
 _FRAME_OPTIONS = (
     click.option("--bank", type=PATH, metavar="DIR", help="A bank other than the largest one kept."),
+    click.option("--sensor", type=SENSORS, help="The kind of frame, if its shape does not tell."),
+    click.option("--lens", type=click.Choice([55, 110]), help="A thermal array's field of view.  [default: 55]"),
     click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The camera, if no file beside the frames has it."),
     click.option("--hand", type=click.Choice(["auto", "left", "right"]), help="Which hand the frames show."),
     click.option("--depth-unit", type=POSITIVE, metavar="MM", help="The pixels' unit, if not millimetres or metres."),
@@ -41,6 +44,8 @@ _SEARCH_OPTIONS = (
     METHOD,
     click.option("--fit/--no-fit", default=True, help="Polish the networks' result with the model fit."),
     click.option("--calibration", type=PATH, metavar="FILE", help="A hand shape from `rbfhand calibrate`."),
+    click.option("--hand-size", type=POSITIVE, metavar="MM", help="From the wrist to the middle fingertip joint."),
+    click.option("--correction", type=PATH, metavar="FILE", help="A correction from `rbfhand adapt`."),
     click.option("--track", is_flag=True, help="The frames follow each other: track the hand and steady it."),
     click.option("--fps", type=POSITIVE, default=30.0, help="The frame rate, for --track."),
 )
@@ -60,17 +65,40 @@ def estimator_options(command: Command) -> Command:
     return frame_options(command)
 
 
-def given_camera(options: dict[str, Any]) -> "CameraSpec | None":
+def given(options: dict[str, Any]) -> "Given":
+    """What the options say about frames."""
     from rbfhand.io.cameras import parse_camera
+    from rbfhand.io.clips import Given
 
-    return None if options["intrinsics"] is None else parse_camera(options["intrinsics"])
+    camera = None if options["intrinsics"] is None else parse_camera(options["intrinsics"])
+    return Given(camera, options["depth_unit"], options["lens"], options["sensor"])
+
+
+def estimator_for(options: dict[str, Any]) -> "Estimator":
+    from rbfhand.api import Estimator
+    from rbfhand.calibration import Calibration
+
+    options = dict(options)
+    if size := options.pop("hand_size", None):
+        if options["calibration"]:
+            raise click.UsageError("give --hand-size or --calibration, not both")
+        options["calibration"] = Calibration(size)
+    return Estimator(**options)
+
+
+def option_files(options: dict[str, Any]) -> list[Path | str | None]:
+    """The files that options may name."""
+    return [options.get(name) for name in ("intrinsics", "calibration", "correction")]
 
 
 def mention_estimated_camera(results: Iterable["Result"]) -> bool:
-    """Say so if any result's focal length was estimated, and return whether one was."""
-    if estimated := any(result.camera and result.camera.estimated for result in results):
+    """Say so if any result's focal length was estimated or its lens assumed, and return whether one was."""
+    assumed = {hasattr(result.camera, "lens") for result in results if result.camera and result.camera.estimated}
+    if False in assumed:
         click.echo("No camera was given, so the focal length is estimated from the hand.", err=True)
-    return estimated
+    if True in assumed:
+        click.echo("No lens was given, so it is taken to be the 55° one; for the wide one, add --lens 110.", err=True)
+    return bool(assumed)
 
 
 def picture(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:

@@ -12,19 +12,19 @@ import click
 
 from rbfhand.cli.common import (
     PATH,
-    SENSOR,
     complain,
+    estimator_for,
     estimator_options,
-    given_camera,
+    given,
     mention_estimated_camera,
+    option_files,
     picture,
     protect,
 )
 from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
-    from rbfhand.io.cameras import CameraSpec
-    from rbfhand.io.clips import Clip
+    from rbfhand.io.clips import Clip, Given
     from rbfhand.results import Result
     from rbfhand.sensor import Frame
 
@@ -35,8 +35,8 @@ _MOST_LISTED = 20  # frames that a terminal is told about one by one
 class _Reader:
     """Yields the clips of the files that can be read, and reports the others."""
 
-    def __init__(self, files: list[Path], camera: "CameraSpec | None", unit: float | None) -> None:
-        self._files, self._camera, self._unit = files, camera, unit
+    def __init__(self, files: list[Path], given: "Given") -> None:
+        self._files, self._given = files, given
         self.failed = False
         self.first: list[tuple[Path, Clip]] = []
         self._sources: deque[Path] = deque()
@@ -46,7 +46,7 @@ class _Reader:
 
         for file in self._files:
             try:
-                clip = read_clip(file, self._camera, self._unit)
+                clip = read_clip(file, self._given)
             except InputError as error:
                 complain(error)
                 self.failed = True
@@ -65,25 +65,21 @@ class _Reader:
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("--output", "-o", type=PATH, metavar="FILE", help="Save the results as .npz or .jsonl.")
 @click.option("--plot", type=PATH, callback=picture, metavar="FILE", help="Draw the first frames with their skeletons.")
-@SENSOR
 @estimator_options
-def command(
-    inputs: tuple[Path, ...], output: Path | None, plot: Path | None, sensor: str, jobs: int | None, **options: Any
-) -> None:
+def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jobs: int | None, **options: Any) -> None:
     """Poses for frames, stacks and folders."""
-    from rbfhand.api import Estimator
     from rbfhand.io.clips import files_in
 
     if output and output.suffix.lower() not in (".npz", ".jsonl"):
         raise click.BadParameter("the name has to end in .npz or .jsonl", param_hint="--output")
     found = (file for path in inputs for file in files_in(path))
     files = [file for file in found if file in inputs or not _is_earlier_output(file, output, plot)]
-    protect([*files, options["intrinsics"], options["calibration"]], output, plot)
-    reader = _Reader(files, given_camera(options), options["depth_unit"])
+    protect([*files, *option_files(options)], output, plot)
+    reader = _Reader(files, given(options))
     clips = iter(reader)
     if (first := next(clips, None)) is None:  # before any bank is built for it
         sys.exit(1)
-    estimator = Estimator(**options)
+    estimator = estimator_for(options)
     early: list[Result] = []
     any_hand = False
 
@@ -122,13 +118,13 @@ def _is_earlier_output(file: Path, *outputs: Path | None) -> bool:
 
 def _explain_absence(frame: "Frame") -> None:
     """A wrong unit or camera looks just like an empty scene."""
-    from rbfhand.frames import depth_range
+    from rbfhand.frames import value_range
 
-    depths = depth_range(frame)
-    read = f"depths of {depths[0]:.4g} to {depths[1]:.0f} mm" if depths else "no readings"
-    click.echo(
-        f"No hand was found. The first frame has {read}; if in doubt, check --depth-unit and the camera.", err=True
-    )
+    thermal, values = hasattr(frame.camera, "lens"), value_range(frame)
+    read = "temperatures of {:.1f} to {:.1f} °C" if thermal else "depths of {:.4g} to {:.0f} mm"
+    check = "--lens, and that the hand is warmer than the room" if thermal else "--depth-unit and the camera"
+    read = read.format(*values) if values else "no readings"
+    click.echo(f"No hand was found. The first frame has {read}; if in doubt, check {check}.", err=True)
 
 
 def _write_lines(rows: Iterable[Row], file: BinaryIO) -> None:

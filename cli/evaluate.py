@@ -5,31 +5,28 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from rbfhand.cli.common import PATH, estimator_options, given_camera, mention_estimated_camera
+from rbfhand.cli.common import PATH, estimator_for, estimator_options, given, mention_estimated_camera
 from rbfhand.errors import InputError
 
+if TYPE_CHECKING:
+    from rbfhand.arrays import Array
+    from rbfhand.results import Results
 
-@click.command("evaluate")
-@click.argument("dataset", type=PATH)
-@click.option("--output", "-o", type=PATH, metavar="DIR", help="Save report.json and errors.png there.")
-@estimator_options
-def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any) -> None:
-    """Errors, curves and a report on labelled frames: an .npz with joints, or MSRA15 folders."""
+
+def estimate_labelled(dataset: Path, jobs: int | None, options: dict[str, Any]) -> tuple["Results", "Array"]:
+    """A labelled set's results and its true joints."""
     import numpy as np
     from tqdm import tqdm
 
-    from rbfhand import metrics
-    from rbfhand.api import Estimator
     from rbfhand.io.clips import Clip
-    from rbfhand.io.files import replacing
     from rbfhand.io.labelled import read_labelled
     from rbfhand.results import Results
 
-    labelled = read_labelled(dataset, given_camera(options), options["depth_unit"])
+    labelled = read_labelled(dataset, given(options))
     if (first := next(labelled, None)) is None:
         raise InputError(f"{dataset} has no labelled frames")
     truths = []
@@ -39,8 +36,21 @@ def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any
             truths.append(truth)
             yield clip
 
-    results = Results(tqdm(Estimator(**options).stream(clips(), jobs), unit=" frames", disable=None, leave=False))
-    report = metrics.report(results.joints, np.concatenate(truths))
+    results = Results(tqdm(estimator_for(options).stream(clips(), jobs), unit=" frames", disable=None, leave=False))
+    return results, np.concatenate(truths)
+
+
+@click.command("evaluate")
+@click.argument("dataset", type=PATH)
+@click.option("--output", "-o", type=PATH, metavar="DIR", help="Save report.json and errors.png there.")
+@estimator_options
+def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any) -> None:
+    """Errors, curves and a report on labelled frames: an .npz with joints, MSRA15 or TAPOR."""
+    from rbfhand import metrics
+    from rbfhand.io.files import replacing
+
+    results, truth = estimate_labelled(dataset, jobs, options)
+    report = metrics.report(results.joints, truth)
     report["camera_estimated"] = mention_estimated_camera(results)
     if output:
         from rbfhand.plots import plot_errors

@@ -7,18 +7,18 @@ import sys
 import click
 
 import rbfhand
-from rbfhand.cli import calibrate, demo, estimate, evaluate, synth
+from rbfhand.cli import adapt, calibrate, demo, estimate, evaluate, synth
 from rbfhand.cli.common import complain
 from rbfhand.errors import InputError
 
 
 @click.group(
-    commands=[module.command for module in (demo, synth, estimate, evaluate, calibrate)],
+    commands=[module.command for module in (demo, synth, estimate, evaluate, calibrate, adapt)],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(rbfhand.__version__)
 def cli() -> None:
-    """3D hand pose from one depth frame, on a CPU."""
+    """3D hand pose from one depth or thermal frame, on a CPU."""
 
 
 def main() -> None:

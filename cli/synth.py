@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from rbfhand.cli.common import JOBS, METHOD, PATH, SENSOR
+from rbfhand.cli.common import JOBS, METHOD, PATH, SENSORS
 
 
 @click.command("synth")
-@click.option("--articulations", type=int, metavar="N", help="Finger configurations.  [default: 1024]")
-@click.option("--rotations", type=int, default=1024, metavar="N", help="Rotations of the whole hand.")
-@SENSOR
+@click.option("--articulations", type=int, metavar="N", help="Finger configurations.  [default: 1024; thermal 8192]")
+@click.option("--rotations", type=int, metavar="N", help="Rotations of the whole hand.  [default: 1024; thermal 52]")
+@click.option("--sensor", type=SENSORS, default="depth", help="The kind of frame.")
 @METHOD
 @click.option("--output", "-o", type=PATH, metavar="DIR", help="Build there, and not among the kept banks.")
 @click.option("--poses", type=PATH, metavar="FILE", help="Take the articulations from your own tracked joints.")
@@ -20,7 +20,7 @@ from rbfhand.cli.common import JOBS, METHOD, PATH, SENSOR
 @JOBS
 def command(
     articulations: int | None,
-    rotations: int,
+    rotations: int | None,
     sensor: str,
     method: str,
     output: Path | None,
@@ -35,15 +35,16 @@ def command(
         raise click.UsageError("--mesh needs --renderer mesh")
     from rbfhand.bank.build import build
     from rbfhand.bank.cache import NetworkCache
-    from rbfhand.bank.default import ARTICULATIONS
     from rbfhand.synth.mesh import MeshRenderer
     from rbfhand.synth.recipes import recipe_for
     from rbfhand.synth.tracked import articulations_from
 
     pool = articulations_from(poses) if poses else None
-    if articulations is None:
-        articulations = ARTICULATIONS if pool is None else min(ARTICULATIONS, len(pool))
     recipe = recipe_for(sensor, method, MeshRenderer(mesh) if mesh or renderer == "mesh" else None)
-    bank = build(recipe, articulations, rotations, output, seed, pool, jobs or -1)
+    if articulations is None:
+        articulations = recipe.grid[0] if pool is None else min(recipe.grid[0], len(pool))
+    bank = build(
+        recipe, articulations, recipe.grid[1] if rotations is None else rotations, output, seed, pool, jobs or -1
+    )
     NetworkCache(bank).fill(jobs or -1)
     click.echo(bank.path)

@@ -1,4 +1,4 @@
-"""3D hand pose from one depth frame, on a CPU, trained on synthetic data alone.
+"""3D hand pose from one depth or thermal frame, on a CPU, trained on synthetic data alone.
 
 Names are imported on first use, so that a command pays only for what it needs.
 """
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from rbfhand.api import Estimator, Options, estimate
     from rbfhand.calibration import Calibration
     from rbfhand.camera import Camera
+    from rbfhand.correction import Correction
     from rbfhand.errors import InputError
     from rbfhand.hand.anatomy import JOINT_NAMES
     from rbfhand.hand.pose import forward_kinematics
@@ -21,6 +22,7 @@ __all__ = [
     "JOINT_NAMES",
     "Calibration",
     "Camera",
+    "Correction",
     "Estimator",
     "Hand",
     "InputError",
@@ -35,6 +37,7 @@ _MODULES = {
     "api": ("Estimator", "Options", "estimate"),
     "calibration": ("Calibration",),
     "camera": ("Camera",),
+    "correction": ("Correction",),
     "errors": ("InputError",),
     "hand.anatomy": ("JOINT_NAMES",),
     "hand.pose": ("forward_kinematics",),

@@ -1,5 +1,6 @@
 """The array type of all annotations (shapes and units are in the docstrings), and memory for fast kernels."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,3 +15,10 @@ def aligned(count: int, dtype: DTypeLike) -> Array:
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype)
+
+
+def zeros(*shape: int) -> Array:
+    """float32 zeros that start on a cache line."""
+    out = aligned(math.prod(shape), np.float32).reshape(shape)
+    out.fill(0)
+    return out

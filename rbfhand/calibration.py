@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from rbfhand.errors import InputError
 from rbfhand.hand import state
 from rbfhand.io.files import read_json, replacing
 from rbfhand.results import Result
+from rbfhand.thermal.lens import Lens
 
 FORMAT = 1
-_FEWEST, _SURE = 3, 0.8
+_FEWEST, _SURE, _SURE_THERMAL = 3, 0.8, 0.5
+_PALM, _FLESH = [0, 5, 17], 12.0  # joints around the palm's middle, and how far under the skin they lie [mm]
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,22 @@ class Calibration:
         return np.array([getattr(self, name) for name in state.SHAPE_NAMES], np.float32)
 
     @classmethod
-    def of(cls, results: Iterable[Result]) -> "Calibration":
-        """The median shape of the hands that were found with confidence."""
-        shapes = []
+    def of(cls, results: Iterable[Result], distance: float | None = None) -> "Calibration":
+        """The median shape of the hands that were found with confidence.
+
+        Thermal frames give only a size, and need the `distance` [mm] from the sensor to the middle of the palm.
+        """
+        shapes: list[Any] = []
         for result in results:
-            if result.hand and result.hand.confidence > _SURE:
+            if isinstance(result.camera, Lens):
+                if distance is None:
+                    raise InputError("a thermal frame cannot tell a hand's size without its distance; give --distance")
+                if result.hand and result.hand.confidence > _SURE_THERMAL:
+                    seen_at = np.linalg.norm(result.hand.joints[_PALM].mean(0)) - _FLESH
+                    shapes.append([result.hand.shape[0] * distance / seen_at, 1, 1, 1])
+            elif distance is not None:
+                raise InputError("--distance is for thermal frames; depth frames measure it")
+            elif result.hand and result.hand.confidence > _SURE:
                 if result.camera and result.camera.estimated:
                     raise InputError(
                         "calibrating needs the camera's intrinsics: without them, hand size cannot be told"

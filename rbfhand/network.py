@@ -3,7 +3,7 @@
 This is the form that the per-frame path uses; `RBFNRegressor` trains it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from numba.extending import overload
 from rbfhand.arrays import Array
 from rbfhand.jit import HALF, ONE, f32, helper, kernel
 
-INITIALISER, ARTICULATION, ROTATION = "initialiser", "articulation", "rotation"  # the kinds of network in a bank
+# The kinds of network in a bank.
+INITIALISER, ARTICULATION, ROTATION, LOOK = "initialiser", "articulation", "rotation", "look"
 _TILE = 1024
 
 
@@ -29,6 +30,21 @@ class Network(NamedTuple):
     gains: Array  # (outputs,)
     intercept: Array  # (outputs,)
     gamma: float
+
+    @classmethod
+    def named(cls, tables: Mapping[str, Array], name: str) -> "Network":
+        """The network that a bank's tables hold under `name`."""
+        centres, norms, weights, gains, intercept, gamma = (tables[f"{name}_{field}"] for field in cls._fields)
+        return cls(centres, norms, weights, gains, intercept, gamma.item())
+
+    def tables(self, name: str) -> dict[str, Array]:
+        return {f"{name}_{field}": np.atleast_1d(value) for field, value in self._asdict().items()}
+
+    def quantised(self) -> "Network":
+        """With int16 weights, and int8 centres, which have to be whole numbers already."""
+        gains = np.maximum(np.abs(self.weights).max(1) / 32767, np.float32(1e-20))
+        weights = np.rint(self.weights / gains[:, None]).astype(np.int16)
+        return self._replace(centres=self.centres.astype(np.int8), weights=weights, gains=gains)
 
     def first(self, outputs: int) -> "Network":
         """The same network with only its first outputs."""

@@ -12,6 +12,8 @@ from rbfhand.hand.anatomy import CHAINS
 from rbfhand.io.files import replacing
 from rbfhand.results import Hand, Result
 from rbfhand.sensor import Frame
+from rbfhand.thermal.clean import clean
+from rbfhand.thermal.lens import Lens
 
 MOST_DRAWN = 6  # frames in one picture
 _COLOURS = ("#e6194b", "#f58231", "#3cb44b", "#4363d8", "#911eb4")  # thumb to little finger
@@ -22,13 +24,8 @@ def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
     figure = Figure((3.2 * len(shown), 5.6), layout="constrained")
     for column, (title, frame, result) in enumerate(shown):
         flat = figure.add_subplot(2, len(shown), 1 + column)
-        depth = frame.pixels * np.float32(frame.unit)
-        depth = np.ma.masked_where(~((depth > 0) & (depth < 16000)), depth)
         hand = result.hand
-        middle = hand.joints[:, 2].mean() if hand else None
-        flat.imshow(
-            depth, "bone_r", vmin=middle and middle - 250, vmax=middle and middle + 500, interpolation="nearest"
-        )
+        _picture(flat, frame, hand)
         flat.set(xticks=[], yticks=[], autoscale_on=False)
         about = f"{hand.handedness} hand, confidence {hand.confidence:.2f}" if hand else "no hand"
         flat.set_title(f"{title}\n{about}", fontsize=10, parse_math=False)
@@ -43,6 +40,16 @@ def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
             space.view_init(15, -65)
             space.locator_params(nbins=3)
     _save(figure, path)
+
+
+def _picture(axes: Any, frame: Frame, hand: Hand | None) -> None:
+    if isinstance(frame.camera, Lens):
+        axes.imshow(clean(frame.pixels[None])[0], "bone", interpolation="nearest")
+        return
+    depth = frame.pixels * np.float32(frame.unit)
+    depth = np.ma.masked_where(~((depth > 0) & (depth < 16000)), depth)
+    middle = hand.joints[:, 2].mean() if hand else None
+    axes.imshow(depth, "bone_r", vmin=middle and middle - 250, vmax=middle and middle + 500, interpolation="nearest")
 
 
 def _skeleton(axes: Any, points: Array, hand: Hand) -> None:

@@ -1,7 +1,7 @@
 """What estimation returns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -69,7 +69,7 @@ class Result:
             }
             for hand in self.hands
         ]
-        return {"hands": hands, "camera": self.camera and vars(self.camera)}
+        return {"hands": hands, "camera": self.camera and asdict(self.camera)}
 
 
 class Results(Sequence[Result]):
@@ -132,5 +132,6 @@ class Results(Sequence[Result]):
         return {name: getattr(self, name) for name in names} | {
             "camera": np.array([c.intrinsics if c else np.full(4, np.nan) for c in cameras], np.float32).reshape(-1, 4),
             "camera_estimated": np.array([c is None or c.estimated for c in cameras], bool),
+            "lens": np.array([getattr(c, "lens", 0) for c in cameras], np.int16),
             "format": np.array(FORMAT),
         }

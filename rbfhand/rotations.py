@@ -53,6 +53,12 @@ def axes_towards(point: Array) -> tuple[Array, float]:
     return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]], np.float32), distance
 
 
+def towards(points: Array) -> Array:
+    """The rotations of `axes_towards` for many points (..., 3)."""
+    middle = points / np.linalg.norm(points, axis=-1, keepdims=True) + (0, 0, 1)
+    return (np.eye(3) - middle[..., :, None] * middle[..., None, :] / middle[..., 2:, None]) * (1, 1, -1)
+
+
 def quaternion_distance(first: Array, second: Array) -> Array:
     """The paper's equation 1 with its sign corrected, since q and -q are one rotation: 1 - |q1·q2|."""
     return 1 - np.abs((first * second).sum(-1))

@@ -1,6 +1,6 @@
 """What a sensor is asked, and what it answers. Everything above this line of the design is shared by all sensors."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
@@ -12,7 +12,7 @@ class Frame(NamedTuple):
     """One frame, checked and ready for the kernels."""
 
     pixels: Array  # (H, W), contiguous, uint16 or float32
-    unit: float  # what a pixel value of 1 stands for [mm]
+    unit: float  # what a pixel value of 1 stands for [mm]; thermal pixels are always °C
     camera: Camera | None  # None if it has to be estimated
 
 
@@ -32,9 +32,13 @@ class Finding(NamedTuple):
     cost: float  # what is left between hand and frame, in the sensor's own measure
     hidden: Array  # (21,) bool
     camera: Camera
+    memory: Any = None  # what the sensor wants back when it follows this hand
 
 
 class Sensor(Protocol):
+    jitter: float  # how much its poses of a still hand vary, as a multiple of a depth camera's
+    loyalty: float  # a full search replaces a followed hand only at this share of its cost, or less
+
     def locate(self, frame: Frame, wanted: Wanted) -> Finding | None:
         """Search a whole frame."""
 

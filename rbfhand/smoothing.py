@@ -15,7 +15,8 @@ _GROUPS = np.array([0] * state.ANGLES + [digit for digit in range(1, 6) for _ in
 class OneEuro:
     """Filters consecutive states of one hand. The palm and each digit have a speed of their own."""
 
-    def __init__(self, first: Array) -> None:
+    def __init__(self, first: Array, jitter: float = 1.0) -> None:
+        self._beta = _BETA / jitter
         self._value, self._velocity = first, np.zeros_like(first)
 
     def __call__(self, hand: Array, interval: float) -> Array:
@@ -24,7 +25,8 @@ class OneEuro:
         self._velocity += _gain(_SPEED_CUTOFF, interval) * (change / interval - self._velocity)
         speeds = np.sqrt(np.bincount(_GROUPS, np.square(self._velocity * _LEVERS)))
         speeds[1:] += speeds[0]  # a digit's angles make up for the palm's errors, so they must not lag behind it
-        value = (self._value + _gain(_REST_CUTOFF + _BETA * speeds, interval)[_GROUPS] * change).astype(np.float32)
+        gains = _gain(_REST_CUTOFF + self._beta * speeds, interval)
+        value = (self._value + gains[_GROUPS] * change).astype(np.float32)
         u, _, vt = np.linalg.svd(state.axes_of(value))
         state.axes_of(value)[:] = u @ vt
         self._value = value

@@ -12,7 +12,6 @@ from rbfhand.smoothing import OneEuro
 _SURE = 0.7  # the confidence from which a frame teaches the hand's shape
 _SUSPECT = 1.3  # a cost of this many times the usual calls for a full search
 _LONGEST_TRUST = 90  # frames without one; a wrong pose can fit nearly as well as the right one
-_LOYALTY = 0.93  # the search wins with at most this share of the followed hand's cost
 _JUMP = 50.0  # a mean joint movement that is a fresh start, not motion to smooth [mm]
 _MEMORY = 60  # frames over which the shape is averaged
 _LEARNED = 0.25  # how far that average is trusted, beside a calibration
@@ -34,24 +33,26 @@ class Tracker:
                 fresh = self._sensor.locate(frame._replace(camera=found.camera), track.wanted)
             else:  # it may be another hand
                 fresh = self._sensor.locate(frame, self._given)
-            if fresh and (found is None or _better(fresh, found)):
+            if fresh and (found is None or _better(fresh, found, self._sensor.loyalty)):
                 if found is None or _jumped(fresh.state, found.state):
                     track = None
                 found = fresh
         if found is None:
             self._track = None
             return None
-        self._track = track or _Track(found, self._given)
+        if track is None or is_left(found.state) != is_left(track.last.state):
+            track = _Track(found, self._given, self._sensor.jitter)
+        self._track = track
         return self._track.extend(found, self._interval)
 
 
 class _Track:
     """What has been learned of one hand since it was found."""
 
-    def __init__(self, first: Finding, given: Wanted) -> None:
+    def __init__(self, first: Finding, given: Wanted, jitter: float) -> None:
         self.last, self.wanted = first, given
         self._calibrated = given.shape is not None
-        self._filter, self._usual_cost = OneEuro(first.state), first.cost
+        self._filter, self._usual_cost = OneEuro(first.state, jitter), first.cost
         self._shape, self._taught, self._unchecked = np.zeros(4, np.float32), 0, 0
 
     def is_worse(self, followed: Finding) -> bool:
@@ -75,11 +76,11 @@ class _Track:
         return found._replace(state=self._filter(found.state, interval))
 
 
-def _better(fresh: Finding, followed: Finding) -> bool:
+def _better(fresh: Finding, followed: Finding, loyalty: float) -> bool:
     """Costs only compare at one place; between two things in the frame, confidence decides."""
     if np.linalg.norm(state.centres_of(fresh.state) - state.centres_of(followed.state)) > _JUMP:
         return followed.confidence < min(fresh.confidence, _SURE)
-    return fresh.cost < _LOYALTY * followed.cost
+    return fresh.cost < loyalty * followed.cost
 
 
 def _jumped(first: Array, second: Array) -> bool:

@@ -11,6 +11,7 @@ from rbfhand.depth import cloud, traits, voxels
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import SIZE
 from rbfhand.jit import f32
+from rbfhand.network import ARTICULATION, ROTATION
 from rbfhand.rotations import from_vectors, to_matrices
 from rbfhand.synth import depth_noise, prior
 from rbfhand.synth.depth_starts import BATCH, DISTANCE, draw, start_samples
@@ -27,6 +28,10 @@ class DepthRecipe:
     sensor, method = "depth", "rbfn"
     size, outputs = 96, state.STEP
     start_size = 64
+    grid = 1024, 1024  # the paper's full scale
+    batch, habits = 128, prior.EVERYDAY
+    specialists: tuple[str, ...] = ARTICULATION, ROTATION
+    local: tuple[str, ...] = ()
     narrowest = 0.7
     start_batches = 300
     start_centres: int | None = 4096

@@ -6,6 +6,7 @@ from numpy.random import Generator
 from rbfhand.arrays import Array
 from rbfhand.depth import cloud, paper
 from rbfhand.hand import state
+from rbfhand.network import ARTICULATION, ROTATION
 from rbfhand.rotations import to_matrices
 from rbfhand.synth import depth_noise, prior
 from rbfhand.synth.depth_recipe import PATCH_CAMERA
@@ -19,6 +20,10 @@ _FIRST = 100  # articulations and rotations that the initialiser learns
 class PaperRecipe:
     sensor, method = "depth", "paper"
     size, outputs = paper.SIDE**2, paper.OUTPUTS
+    grid = 1024, 1024  # the paper's full scale
+    batch, habits = 128, prior.EVERYDAY
+    specialists: tuple[str, ...] = ARTICULATION, ROTATION
+    local: tuple[str, ...] = ()
     narrowest = 0.5
     start_batches = _FIRST
     start_centres: int | None = None

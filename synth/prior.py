@@ -1,5 +1,7 @@
 """What real hands do and look like: articulations, shapes and forearms, drawn at random."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
@@ -30,17 +32,59 @@ _SIGNS = (
     "0011",
 )
 _FAN = np.array([16, 1, -11, -24])  # spread of a hand that is wide open [degrees]
-_FAMILIES = {"together": 0.35, "signs": 0.33, "pinch": 0.18, "free": 0.12, "crossed": 0.02}
+_FAMILIES = "together", "signs", "pinch", "free", "crossed"
 _THUMBS, _THUMB_TRIES = 1536, 6
 
 
-def articulations(count: int, rng: Generator) -> Array:
+class Habits(NamedTuple):
+    """How often hands do what."""
+
+    families: tuple[float, ...]  # the share of each of _FAMILIES
+    raised: Array  # styles, all equally likely
+    folded: Array
+    signs: tuple[str, ...]
+    firmness: float  # the higher, the fewer hands are on their way to a sign
+    splay: float  # how much farther apart the raised fingers of a sign usually are [degrees]
+    opposes: bool  # the thumb of a half-closed hand is never stretched out
+    unusual: float  # the share of signs in which any fingers stand
+    thumbs: tuple[float, ...]  # the shares that are anywhere, stretched out, along the index finger, across the palm
+    outstretched: tuple[tuple[float, ...], tuple[float, ...]]  # where such a thumb points: mean and spread [mm]
+
+
+EVERYDAY = Habits(
+    families=(0.35, 0.33, 0.18, 0.12, 0.02),
+    raised=_RAISED,
+    folded=_FOLDED,
+    signs=_SIGNS,
+    firmness=5,
+    unusual=0.2,
+    thumbs=(0.3, 0.3, 0.15, 0.25),
+    outstretched=((100, 64, 12), (8, 24, 20)),
+    splay=0,
+    opposes=False,
+)
+# Someone who addresses a sensor mostly holds a common sign, with each finger either straight or folded.
+SIGNING = Habits(
+    families=(0.32, 0.5, 0.12, 0.03, 0.03),
+    raised=_RAISED[[0] * 8 + [2, 2, 3, 4]],
+    folded=np.array([*[[78, 90, 10, 11]] * 8, *[[54, 92, 13, 11]] * 2, [45, 60, 15, 18], [72, 35, 12, 22]]),
+    signs=(*_SIGNS, *["0000"] * 4, "1000", "1100", "1110", *["1111"] * 3),
+    firmness=16,
+    unusual=0.05,
+    thumbs=(0.14, 0.24, 0.18, 0.44),
+    outstretched=((90, 68, 14), (12, 28, 18)),
+    splay=9,
+    opposes=True,
+)
+
+
+def articulations(count: int, rng: Generator, habits: Habits = EVERYDAY) -> Array:
     """`count` sets of joint angles (count, 20) [rad], within limits and with no digit inside another."""
     kept = np.empty((0, 20), np.float32)
     while len(kept) < count:
-        family = rng.choice(list(_FAMILIES), count + 16, p=list(_FAMILIES.values()))
+        family = rng.choice(_FAMILIES, count + 16, p=habits.families)
         partner = rng.choice(4, len(family), p=[0.55, 0.2, 0.13, 0.12])
-        angles = _with_thumbs(_fingers(family, partner, rng), family == "pinch", partner, rng)
+        angles = _with_thumbs(_fingers(family, partner, habits, rng), family == "pinch", partner, habits, rng)
         kept = np.concatenate([kept, angles[overlap(angles) < 6]])
     return kept[:count]
 
@@ -80,7 +124,7 @@ def _nodes(angles: Array) -> Array:
     return nodes_of(states)
 
 
-def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
+def _fingers(family: Array, partner: Array, habits: Habits, rng: Generator) -> Array:
     """Angles (N, 20) whose thumbs are still zero."""
     n = len(family)
 
@@ -88,14 +132,16 @@ def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
         shared, own = rng.normal(size=(n, 1, 2)), rng.normal(size=(n, 4, 2))
         return style[..., None, :2] + style[..., None, 2:] * (0.8 * shared + 0.6 * own)
 
-    raised, folded = styled(rng.choice(_RAISED, n)), styled(rng.choice(_FOLDED, n))
-    stands = np.array([[digit == "1" for digit in sign] for sign in _SIGNS])[rng.integers(len(_SIGNS), size=n)]
-    stands = np.where(rng.random((n, 1)) < 0.2, rng.random((n, 4)) < 0.5, stands)
+    raised, folded = styled(rng.choice(habits.raised, n)), styled(rng.choice(habits.folded, n))
+    stands = np.array([[digit == "1" for digit in sign] for sign in habits.signs])[
+        rng.integers(len(habits.signs), size=n)
+    ]
+    stands = np.where(rng.random((n, 1)) < habits.unusual, rng.random((n, 4)) < 0.5, stands)
     crossed, pinch, free = (family == name for name in ("crossed", "pinch", "free"))
     stands[crossed] = (True, True, False, False)
     stands[pinch] = rng.random((pinch.sum(), 1)) < 0.65
     closure = np.where(stands, 0.0, 1.0)
-    closure += (0.5 - closure) * rng.random((n, 1)) ** 5  # some hands are on their way to a sign
+    closure += (0.5 - closure) * rng.random((n, 1)) ** habits.firmness  # some hands are on their way to a sign
     together = np.clip(rng.uniform(-0.5, 1.15, (n, 1)) + rng.normal(0.04, 0.08, (n, 1)) * np.arange(4), 0, 1)
     closure = np.where((family == "together")[:, None], together, closure)
     closure[free] = rng.random((free.sum(), 4))
@@ -107,6 +153,10 @@ def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
         flexion[:, finger, 0] = np.clip(knuckle, neighbour - slack, neighbour + slack)
     fan = rng.uniform(-0.25, 1.35, (n, 1)) * (1 - 0.5 * closure)
     spread = fan * _FAN + rng.normal(0, 4.5, (n, 4)) + rng.normal(-2, 4.5, (n, 1))
+    if habits.splay:
+        rank = np.arange(4) - (stands * np.arange(4)).sum(1, keepdims=True) / stands.sum(1, keepdims=True).clip(1)
+        few = stands * (family == "signs")[:, None] * 2 / stands.sum(1, keepdims=True).clip(2)
+        spread -= habits.splay * few * rank * rng.uniform(-0.3, 2.3, (n, 1))
     spread[crossed, :2] = rng.normal((-12, 11), 2.5, (crossed.sum(), 2))
     flexion[crossed, :2] = rng.normal(((22, 2), (-6, 18)), 4, (crossed.sum(), 2, 2))
     last = flexion[..., 1] * rng.uniform(0.3, 0.9, (n, 1)) + rng.normal(0, 7, (n, 4))
@@ -114,7 +164,7 @@ def _fingers(family: Array, partner: Array, rng: Generator) -> Array:
     return np.clip(np.c_[np.zeros((n, 4)), fingers], *ANGLE_LIMITS.T).astype(np.float32)
 
 
-def _with_thumbs(angles: Array, pinch: Array, partner: Array, rng: Generator) -> Array:
+def _with_thumbs(angles: Array, pinch: Array, partner: Array, habits: Habits, rng: Generator) -> Array:
     """Give each hand a thumb that reaches for something: a fingertip, the folded fingers, the palm, or the air."""
     n = len(angles)
     thumbs = np.zeros((_THUMBS, 20), np.float32)
@@ -125,13 +175,16 @@ def _with_thumbs(angles: Array, pinch: Array, partner: Array, rng: Generator) ->
     thumbs = np.clip(thumbs, *ANGLE_LIMITS.T)
     tips = _nodes(thumbs)[:, FIRST_PAD, :3]
     nodes = _nodes(angles)[..., :3]
-    choice = rng.choice(4, n, p=[0.3, 0.3, 0.15, 0.25])
+    choice = rng.choice(4, n, p=habits.thumbs)
     open_hand, fist = angles[:, 6::4].max(1) < 0.5, angles[:, 6::4].min(1) > 1.1
     choice[(open_hand | fist) & (rng.random(n) < 0.35)] = 1
+    if habits.opposes:
+        half_closed = (np.abs(angles[:, 6::4] - 0.75) < 0.45).all(1) | (angles[:, 5::4].min(1) > 0.6) & ~fist
+        choice[half_closed & (choice == 1)] = 0
     goals = np.stack(
         [
             tips[rng.integers(_THUMBS, size=n)],
-            rng.normal((100, 64, 12), (8, 24, 20), (n, 3)),  # stretched out
+            rng.normal(*habits.outstretched, (n, 3)),
             nodes[:, 5:7].mean(1) + rng.normal((22, 0, 12), 6, (n, 3)),  # along the index finger
             rng.normal((-2, 78, 52), (14, 8, 12), (n, 3)),  # across the palm or the folded fingers
         ]

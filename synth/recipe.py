@@ -29,6 +29,11 @@ class Recipe(Protocol):
     sensor: str
     method: str
     renderer: Renderer
+    grid: tuple[int, int]  # the default bank's articulations and rotations
+    batch: int  # cells drawn from one random stream, whatever the bank's size: that makes small banks prefixes
+    habits: prior.Habits
+    specialists: tuple[str, ...]  # their kinds
+    local: tuple[str, ...]  # the kinds of network that are many, each for the samples around one descriptor
     size: int
     outputs: int
     importance: Array  # (outputs,) what an error in each output costs, for validation
@@ -38,7 +43,10 @@ class Recipe(Protocol):
     start_importance: Array
 
     def learn(self, pool: Array, rng: Generator) -> Tables:
-        """Whatever must be learned from the pool of articulations before there can be descriptors."""
+        """Whatever must be learned from the pool of articulations before there can be descriptors.
+
+        It may share out work with joblib, which is configured for it.
+        """
 
     def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
         """One sample for each articulation (N, 20), at one rotation (4,)."""
@@ -70,21 +78,25 @@ def learn_basis(name: str, batches: Iterable[Array], size: int, extras: int = 0)
 def learn_prior(pool: Array, rng: Generator) -> Tables:
     """The tables of the fit: a `Prior` over hands from the pool, and varied angles (5, K, 4) for each digit."""
     hands = prior.hands(pool[:_PRIOR_SAMPLES] if len(pool) >= _PRIOR_SAMPLES else rng.choice(pool, _PRIOR_SAMPLES), rng)
-    hands[:, state.SIZE] = np.log(hands[:, state.SIZE])
-    angles, rest = hands[:, state.ANGLES : state.FOREARM].astype(float), hands[:, state.FOREARM :]
-    mixture = GaussianMixture(_GAUSSIANS, reg_covar=_UNSEEN**2, tol=0.02, init_params="k-means++", random_state=0)
-    mixture.fit(angles)
-    floors = np.linalg.slogdet(mixture.covariances_)[1] / 2 - np.log(mixture.weights_)
     digits = []
     for digit in range(5):
         alone = hands[:1024, state.ANGLES : state.FOREARM] * (np.arange(20) // 4 == digit)
         digits.append(kkz.order_articulations(alone, _DIGIT_ANGLES)[:, 4 * digit : 4 * digit + 4])
+    mixture = GaussianMixture(_GAUSSIANS, reg_covar=_UNSEEN**2, tol=0.02, init_params="k-means++", random_state=0)
+    return mixture_tables(hands, mixture) | {"digit_angles": np.array(digits, np.float32)}
+
+
+def mixture_tables(hands: Array, mixture: GaussianMixture) -> Tables:
+    """The tables of a `Prior`, from fitting a mixture to the angles of hands (N, STATE)."""
+    angles, rest = hands[:, state.ANGLES : state.FOREARM].astype(float), hands[:, state.FOREARM :].copy()
+    rest[:, state.SIZE - state.FOREARM] = np.log(hands[:, state.SIZE])
+    mixture.fit(angles)
+    floors = np.linalg.slogdet(mixture.covariances_)[1] / 2 - np.log(mixture.weights_)
     tables = {
         "prior_means": [np.r_[mean, rest.mean(0)] for mean in mixture.means_],
         "prior_precisions": [
             block_diag(precision, np.diag(_FIRMNESS / rest.var(0))) for precision in mixture.precisions_
         ],
         "prior_floors": floors - floors.min(),
-        "digit_angles": digits,
     }
     return {name: np.array(table, np.float32) for name, table in tables.items()}

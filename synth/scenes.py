@@ -1,5 +1,6 @@
 """Whole depth frames with known joints, for the demo, the tests and the benchmarks."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -58,12 +59,7 @@ def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, i
     """One right hand at 30 frames a second, turning and changing its articulation twice a second, before a wall."""
     rng = np.random.default_rng([seed, _STREAM])
     keys = count // 15 + 2
-    index, phase = np.divmod(np.arange(count), 15)
-    ease = (1 - np.cos(phase[:, None] * np.pi / 15)) / 2
-
-    def smooth(values: Array) -> Array:
-        return values[index] + ease * (values[index + 1] - values[index])
-
+    smooth = partial(eased, count=count, interval=15)
     angles = prior.articulations(keys, rng)
     hands = np.repeat(prior.hands(angles[:1], rng), count, axis=0)
     hands[:, state.ANGLES : state.FOREARM] = smooth(angles)
@@ -74,6 +70,12 @@ def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, i
     frames = [clutter.in_front(CapsuleRenderer().render(hand, camera, shape), wall) for hand in hands[:, None]]
     faults = rng.random(depth_noise.FAULTS)
     return Scenes(np.stack([_measured(frame, rng, faults) for frame in frames]), hands, camera)
+
+
+def eased(keys: Array, count: int, interval: int) -> Array:
+    """`count` rows that pass smoothly through one of `keys` every `interval`."""
+    index, phase = np.divmod(np.arange(count), interval)
+    return keys[index] + (1 - np.cos(phase[:, None] * np.pi / interval)) / 2 * (keys[index + 1] - keys[index])
 
 
 def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Generator, keep_clear: bool) -> Array:

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{DIGEST.hex
 from rbfhand.errors import InputError  # noqa: E402
 from rbfhand.hand import state  # noqa: E402
 from rbfhand.rotations import to_matrices  # noqa: E402
-from rbfhand.synth import prior, scenes  # noqa: E402
+from rbfhand.synth import prior, scenes, thermal_scenes  # noqa: E402
 from rbfhand.synth.mesh import MeshRenderer  # noqa: E402
 
 
@@ -46,6 +47,35 @@ def run():
 def bank(run):
     """A small bank among the kept ones, which makes it the default."""
     return run("synth", "--articulations", 768, "--rotations", 192).stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def thermal_bank(run):
+    return run("synth", "--sensor", "thermal", "--rotations", 12).stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def thermal_film():
+    return thermal_scenes.film(160, seed=5, busy=0)
+
+
+@pytest.fixture(scope="session")
+def write_recording():
+    """Save frames and joints [mm] in the layout of TAPOR's recordings."""
+
+    def write(path, frames, joints):
+        content = {
+            "thermal_array_temperature_maps": list(frames),
+            "thermal_array_ambient_temperatures": [np.float64(23.5)] * len(frames),
+            "label_3d_joints": [[] if np.isnan(hand).any() else hand / 1000 for hand in joints],
+            "label_2d_joints": [[]] * len(frames),
+            "label_depth_maps": [np.zeros((24, 32), np.uint16)] * len(frames),
+            "label_hand_depth": [0.3] * len(frames),
+        }
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(content))
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ MOST_FITTED = 256  # points
 PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
 _RIM = 0.85  # the share of a probe's radius that has to lie inside the outline
 _NO_FOREARM = 0.06  # the cost of doing without one [mm]
+_CONTACT_WEIGHT = 0.004
 _MOST_AHEAD = 20.0  # a probe farther in front of the surface is more likely beside a nearer one [mm]
 _SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
 X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
@@ -143,7 +144,7 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
     articulate(state, nodes, slopes)
     place_probes(nodes, work.probes)
     work.parts[PLAUSIBILITY] = start_with_prior(normal, state, prior)
-    work.parts[PLAUSIBILITY] += add_contacts(normal, state, nodes, slopes, work.probes)
+    work.parts[PLAUSIBILITY] += add_contacts(normal, state, nodes, slopes, work.probes, f32(_CONTACT_WEIGHT))
     eye, scale = localise(state, evidence.points, count, local), scale_of(state)
     # Wrist and forearm may be missing: cut off by someone, or in a dark sleeve. Take whichever costs less.
     armless = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale) + f32(_NO_FOREARM)

@@ -26,6 +26,8 @@ _CONTINUITY = 2.5  # what it adds to them that a hand was there a moment ago, an
 class DepthSensor:
     """Not for use from several threads at once."""
 
+    jitter, loyalty = 1.0, 0.93
+
     def __init__(self, tables: Mapping[str, Array], networks: Networks, fit: bool = True) -> None:
         self.pursuit = Pursuit(tables, networks, fit)
 

@@ -18,7 +18,6 @@ from rbfhand.jit import HALF, ONE, ZERO, f32, helper
 FREE = STATE - ANGLES  # the numbers that have a prior
 _ROW = 15  # the entries of a step that can move one point of the skin, and the residual
 _SQUEEZE = 3.0  # how far flesh gives way [mm]
-_CONTACT_WEIGHT = 0.004
 # The damping of each entry of a step, and the entry itself, are in proportion to how far it moves the skin.
 _DAMPING = np.array([*[1] * 3, *[6400] * 3, *[60, 60, 30, 12] * 5, 100, 100, 20, 6400, 150, 400, 400], np.float32)
 _KNOWN_SHAPE = np.array([2000, 10, 500, 1000], np.float32)  # thickness also depends on the camera and the distance
@@ -117,8 +116,8 @@ def place_probes(nodes: Array, probes: Array) -> None:
 
 
 @helper
-def add_contacts(normal: Array, state: Array, nodes: Array, slopes: Array, probes: Array) -> float:
-    """Push apart digits that lie inside each other. Returns the cost."""
+def add_contacts(normal: Array, state: Array, nodes: Array, slopes: Array, probes: Array, weight: float) -> float:
+    """Push apart digits that lie inside each other, with a `weight` for each mm². Returns the cost."""
     cost = ZERO
     for pair in range(len(CONTACTS)):
         i, j = CONTACTS[pair, 0], CONTACTS[pair, 1]
@@ -126,7 +125,7 @@ def add_contacts(normal: Array, state: Array, nodes: Array, slopes: Array, probe
         squared, touch = x * x + y * y + z * z + f32(1e-6), probes[i, 3] + probes[j, 3] - f32(_SQUEEZE)
         if squared < touch * touch:
             gap = np.sqrt(squared)
-            cost += f32(_CONTACT_WEIGHT) * HALF * (touch - gap) ** 2
+            cost += weight * HALF * (touch - gap) ** 2
             first, second = 6 + 4 * (i // 5), 6 + 4 * (j // 5)
             row = normal[STEP + 1]
             for k in range(8):
@@ -136,9 +135,9 @@ def add_contacts(normal: Array, state: Array, nodes: Array, slopes: Array, probe
                 row[k] = (x * moved[0] + y * moved[1] + z * lifted) / gap * (-HALF if k < 4 else HALF)
             for k in range(8):
                 at = first + k if k < 4 else second + k - 4
-                normal[STEP, at] += f32(_CONTACT_WEIGHT) * row[k] * (touch - gap)
+                normal[STEP, at] += weight * row[k] * (touch - gap)
                 for m in range(k + 1):
-                    normal[at, first + m if m < 4 else second + m - 4] += f32(_CONTACT_WEIGHT) * row[k] * row[m]
+                    normal[at, first + m if m < 4 else second + m - 4] += weight * row[k] * row[m]
     return cost
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import anatomy
+from rbfhand.hand.anatomy import CENTRE
 from rbfhand.jit import ONE, f32, helper
 
 POSITION, AXES, ANGLES, FOREARM, GIRTH, SHAPE = 0, 3, 12, 32, 34, 35
@@ -51,7 +52,7 @@ def axes_of(states: Array) -> Array:
 
 def centres_of(states: Array) -> Array:
     """The middle of each hand (..., 3) in the camera frame [mm]."""
-    return states[..., :AXES] + axes_of(states) @ anatomy.CENTRE * (states[..., SIZE, None] / anatomy.SIZE)
+    return states[..., :AXES] + axes_of(states) @ CENTRE * (states[..., SIZE, None] / anatomy.SIZE)
 
 
 def place(states: Array, axes: Array, centres: Array) -> None:
@@ -65,6 +66,21 @@ def reshaped(state: Array, shape: Array, centre: Array) -> Array:
     out = state.copy()
     out[SHAPE:] = shape
     out[:AXES] += centre - centres_of(out)
+    return out
+
+
+def resize(states: Array, size: Array | float) -> None:
+    """Give hands another size [mm], and move them along their lines of sight so that they look the same."""
+    states[..., :AXES] *= (size / states[..., SIZE])[..., None]
+    states[..., SIZE] = size
+
+
+def mean(states: Array, weights: Array) -> Array:
+    """The mean of states (N, STATE) of one side, by weights (N,) that sum to 1."""
+    out = (weights @ states).astype(np.float32)
+    u, _, vt = np.linalg.svd(axes_of(out))
+    axes_of(out)[:] = u @ vt
+    out[:AXES] += weights @ centres_of(states) - centres_of(out)
     return out
 
 
@@ -117,6 +133,14 @@ def to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, f
 
 
 @helper
+def sight_of(state: Array) -> tuple[float, float, float]:
+    """The direction from the camera to the hand's middle, in the hand's frame."""
+    x, y, z = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+    inverse = ONE / np.sqrt(x * x + y * y + z * z)
+    return turn_to_hand(state, x * inverse, y * inverse, z * inverse)
+
+
+@helper
 def take_step(state: Array, step: Array) -> None:
     """Apply a step (STEP,) in place, and keep the result within anatomical limits."""
     state[0], state[1], state[2] = to_camera(state, step[0], step[1], step[2])
@@ -132,3 +156,12 @@ def take_step(state: Array, step: Array) -> None:
     for i in range(ANGLES, STATE):
         value = state[i] * np.exp(step[i - TO_STEP]) if i == SIZE else state[i] + step[i - TO_STEP]
         state[i] = min(max(value, LIMITS[i, 0]), LIMITS[i, 1])
+
+
+@helper
+def step_middle(state: Array, step: Array) -> None:
+    """Like `take_step`, but the shift is that of the hand's middle, about which it turns and grows."""
+    x, y, z = to_camera(state, CENTRE[0] + step[0], CENTRE[1] + step[1], CENTRE[2] + step[2])
+    take_step(state, step)
+    dx, dy, dz = turn_to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+    state[0], state[1], state[2] = x - dx * scale_of(state), y - dy * scale_of(state), z - dz * scale_of(state)

@@ -34,6 +34,7 @@ class Toy:
 
     sensor, method, renderer = "depth", "toy", CapsuleRenderer()
     size, outputs, narrowest, start_batches, start_centres = 8, 2, 0.5, 2, None
+    batch, habits, specialists, local = 128, prior.EVERYDAY, (ARTICULATION, ROTATION), ()
     importance = start_importance = np.ones(2)
 
     def __init__(self, lifetime=None):

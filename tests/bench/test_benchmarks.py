@@ -1,6 +1,6 @@
 import pytest
 
-pytestmark = pytest.mark.usefixtures("bank")
+pytestmark = pytest.mark.usefixtures("bank", "thermal_bank")
 
 
 def test_each_stage_helps_and_the_networks_beat_nearest_neighbour(run):
@@ -11,4 +11,9 @@ def test_each_stage_helps_and_the_networks_beat_nearest_neighbour(run):
 
 
 def test_the_speed_benchmark_reports_every_row(run):
-    assert run("--frames", 3, module="rbfhand.bench.speed").stdout.count("median") == 6
+    assert run("--frames", 3, module="rbfhand.bench.speed").stdout.count("median") == 9
+
+
+def test_the_thermal_benchmark_reports_every_row(run):
+    rows = [row.split(" | ") for row in run("--frames", 48, module="rbfhand.bench.thermal").stdout.splitlines()[2:]]
+    assert len(rows) == 16 and all(15 < float(row[3]) < 100 for row in rows[:-2])

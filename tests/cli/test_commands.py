@@ -158,8 +158,9 @@ def test_demo(run, tmp_path):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_manuals_python_runs(page, film, tmp_path, monkeypatch):
+def test_the_manuals_python_runs(page, film, thermal_film, thermal_bank, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    np.save("thermal.npy", thermal_film.thermal[0])
     np.save("frame.npy", film.depth[0])
     np.save("frames.npy", film.depth[:8])
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -7,7 +7,7 @@ from PIL import Image
 
 from rbfhand import Camera, InputError
 from rbfhand.io.cameras import parse_camera
-from rbfhand.io.clips import files_in, read_clip
+from rbfhand.io.clips import Given, files_in, read_clip
 from rbfhand.io.files import replacing
 
 FRAME = np.random.default_rng(0).integers(300, 3000, (48, 64)).astype(np.uint16)
@@ -53,9 +53,9 @@ def test_the_camera_is_the_given_then_the_files_then_the_neighbouring_one(tmp_pa
     os.utime(tmp_path, (1, 1))
     assert read_clip(tmp_path / "bare.npy").camera == CAMERA
     assert read_clip(tmp_path / "own.npz")[1:] == (Camera(70, 70, 1, 2), "left")
-    assert read_clip(tmp_path / "own.npz", parse_camera(CAMERA)).camera == CAMERA
+    assert read_clip(tmp_path / "own.npz", Given(parse_camera(CAMERA))).camera == CAMERA
     with pytest.raises(InputError, match="for 1920×48 frames, not 64×48"):
-        read_clip(tmp_path / "bare.npy", parse_camera(tmp_path / "colour.json"))
+        read_clip(tmp_path / "bare.npy", Given(parse_camera(tmp_path / "colour.json")))
     (tmp_path / "c.json").write_text(json.dumps(REALSENSE | {"fx": 60}))
     os.utime(tmp_path, (2, 2))
     with pytest.raises(InputError, match="different cameras"):

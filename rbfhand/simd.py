@@ -1,0 +1,193 @@
+"""A numba type of 16 floats that are computed at once, for the loops that LLVM does not vectorise by itself.
+
+LLVM maps it to whatever vector registers the processor has. Arithmetic mixes lanes with plain numbers. Arrays
+have to be contiguous and are indexed flat, and nothing checks their bounds. Only kernels can call these.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from rbfhand.arrays import Array
+from rbfhand.jit import helper
+
+LANES = 16
+Lanes = Any
+_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+intrinsic: Any = extending.intrinsic  # its first argument is numba's own, which mypy would ask callers for
+_FAST = ("contract", "arcp", "nsz")
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _lanes:
+        return value
+    first = builder.insert_element(_FLOATS(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's code generator for `emit(builder, *vectors)`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_widen(context, builder, *pair) for pair in zip(signature.args, values, strict=True)))
+
+    return lower
+
+
+def _call(builder: Any, name: str, returned: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returned, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, values, fastmath=("reassoc", "nsz"))
+
+
+def _define(function: Any, emit: Callable[..., Any]) -> None:
+    type_callable(function)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
+    for pair in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+        lower_builtin(function, *pair)(_lowering(emit))
+
+
+for _name in ("add", "sub", "mul", "truediv"):
+    for _prefix in ("", "i"):
+        _define(
+            getattr(operator, _prefix + _name),
+            lambda builder, a, b, name="f" + _name[-3:]: getattr(builder, name)(a, b, flags=_FAST),
+        )
+_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def _unary(emit: Callable[..., Any], returned: Any = _lanes) -> Any:
+    return intrinsic(lambda _, value: (returned(value), _lowering(emit)))
+
+
+spread = _unary(lambda builder, a: a)  # one number in every lane
+root = _unary(lambda builder, a: _call(builder, "sqrt", _FLOATS, a))
+magnitude = _unary(lambda builder, a: _call(builder, "fabs", _FLOATS, a))
+floor = _unary(lambda builder, a: _call(builder, "floor", _FLOATS, a))
+total = _unary(
+    lambda builder, a: _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), a), types.float32
+)
+largest = _unary(lambda builder, a: _call(builder, "vector.reduce.fmax", ir.FloatType(), a), types.float32)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a < b, `otherwise` in the rest."""
+    emit = _lowering(lambda builder, a, b, x, y: builder.select(builder.fcmp_ordered("<", a, b), x, y))
+    return _lanes(a, b, then, otherwise), emit
+
+
+@intrinsic
+def which_less(_: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit set for each lane where a < b."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(a, b), _lowering(emit)
+
+
+@intrinsic
+def first_lane(_: Any, lanes: Any) -> Any:
+    """The lowest bit that is set in what `which_less` returned."""
+    return lanes(lanes), lambda context, builder, signature, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+def _pointer(context: Any, builder: Any, signature: Any, values: Any, count: int = LANES) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    kind = ir.VectorType(context.get_data_type(signature.args[0].dtype), count)
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    """LANES entries of an array of float32 or of signed integers."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loaded = builder.load(_pointer(context, builder, signature, values), align=1)
+        return loaded if array.dtype == types.float32 else builder.sitofp(loaded, _FLOATS)
+
+    return _lanes(array, at), lower
+
+
+@intrinsic
+def load_alternate(_: Any, array: Any, at: Any) -> Any:
+    """Every second of 2 × LANES entries."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loaded = builder.load(_pointer(context, builder, signature, values, 2 * LANES), align=1)
+        return builder.shuffle_vector(loaded, loaded, _INTEGERS(list(range(0, 2 * LANES, 2))))
+
+    return _lanes(array, at), lower
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(
+            _widen(context, builder, value, values[2]), _pointer(context, builder, signature, values), align=1
+        )
+
+    return types.void(array, at, value), lower
+
+
+@intrinsic
+def gather_pairs(_: Any, array: Any, at: Any) -> Any:
+    """The float32 entries whose indices are in the lanes, and the entries after them."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        indices, pairs = builder.fptosi(values[1], _INTEGERS), ir.VectorType(ir.IntType(64), LANES)(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            entry = builder.gep(data, [builder.extract_element(indices, lane)])
+            pair = builder.load(builder.bitcast(entry, ir.IntType(64).as_pointer()), align=4)
+            pairs = builder.insert_element(pairs, pair, lane)
+        both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * LANES))
+        halves = [builder.shuffle_vector(both, both, _INTEGERS(list(range(k, 2 * LANES, 2)))) for k in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(_lanes, 2)(array, at), lower
+
+
+@helper
+def clip(value: Lanes, low: float, high: float) -> Lanes:
+    return min(max(value, low), high)
+
+
+@helper
+def multiply(left: Array, right: Array, depth: int, out: Array) -> None:
+    """out = left[:, :depth] @ right[:depth], for any strides of `left`. `right` has a multiple of 32 columns."""
+    columns, last = out.shape[1], len(out) - 1
+    for column in range(0, columns, 2 * LANES):
+        for i in range(0, len(out), 4):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a = b = c = d = e = f = g = h = spread(0)
+            for n in range(depth):
+                at = n * right.shape[1] + column
+                p, q = load(right, at), load(right, at + LANES)
+                w, x, y, z = left[i, n], left[j, n], left[k, n], left[m, n]
+                a, b, c, d = a + w * p, b + w * q, c + x * p, d + x * q
+                e, f, g, h = e + y * p, f + y * q, g + z * p, h + z * q
+            for row, p, q in ((i, a, b), (j, c, d), (k, e, f), (m, g, h)):
+                store(out, row * columns + column, p)
+                store(out, row * columns + column + LANES, q)

@@ -1,0 +1,71 @@
+"""Counting the digits that stand apart in an image: warm ridges that run outwards from the palm."""
+
+import numpy as np
+
+from rbfhand.arrays import Array, zeros
+from rbfhand.hand.anatomy import CENTRE
+from rbfhand.hand.state import to_camera
+from rbfhand.jit import HALF, ZERO, f32, helper, kernel
+from rbfhand.simd import LANES, Lanes, clip, largest, load, spread, store
+from rbfhand.thermal.evidence import NOISE, PIXEL, ROOM, SKIN
+from rbfhand.thermal.lens import Lens
+from rbfhand.thermal.patch import look_up
+
+# A fan of points in a question's plane, about a pivot in the palm [rad, mm].
+_ANGLES, _RADII = np.radians(np.linspace(-100, 100, 4 * LANES)), np.arange(45, 175, 5, dtype=np.float32)
+_SIN, _COS = np.sin(_ANGLES).astype(np.float32), np.cos(_ANGLES).astype(np.float32)
+_SPACING, _WIDTH = float(_ANGLES[1] - _ANGLES[0]), len(_ANGLES) + 2
+_PIVOT = 40.0  # from the wrist [mm]
+_FLANK = 11.0  # how far beside a ridge it has to be colder [mm]
+_FAINTEST, _WEAKEST = 0.012, 0.6  # shares of the contrast: at one point, and summed along a ridge
+
+
+def count_ridges(image: Array, lens: Lens, question: Array, levels: Array) -> int:
+    """From 0 to 5, around a question that has met a hand whose evidence has these `levels`."""
+    return _count(image, lens.optics, question, levels, zeros(2, len(_RADII) + 1, _WIDTH))
+
+
+@helper
+def _seen(image: Array, optics: Array, question: Array, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    x, y, z = to_camera(question, x + CENTRE[0], y + _PIVOT, CENTRE[2])
+    return look_up(image, optics, x, y, z)
+
+
+@kernel
+def _count(image: Array, optics: Array, question: Array, levels: Array, work: Array) -> int:
+    """Find the outward path with the most ridge on it, erase it, and repeat."""
+    ridge, sums = work[0], work[1]
+    flank, contrast = max(f32(_FLANK), f32(1.4) * levels[PIXEL]), max(levels[SKIN] - levels[ROOM], f32(2))
+    for ring in range(len(_RADII)):
+        for at in range(0, len(_ANGLES), LANES):
+            sin, cos, radius, flanks = load(_SIN, at), load(_COS, at), _RADII[ring], spread(-np.inf)
+            value, outside = _seen(image, optics, question, radius * sin, radius * cos)
+            for aside in (flank, -flank):
+                x, y = radius * sin + aside * cos, radius * cos - aside * sin
+                flanks = max(flanks, _seen(image, optics, question, x, y)[0])
+            height = (value - flanks - HALF * levels[NOISE]) / contrast - 10 * outside
+            store(ridge, ring * _WIDTH + 1 + at, clip(height, -0.05, 0.2) - _FAINTEST)
+    for count in range(5):
+        most, end = f32(_WEAKEST), -1
+        for ring in range(len(_RADII)):
+            for at in range(ring * _WIDTH + 1, (ring + 1) * _WIDTH - 1, LANES):
+                aside = max(load(sums, at - 1), load(sums, at + 1)) - _FAINTEST
+                path = max(max(load(sums, at), aside), ZERO) + load(ridge, at)
+                store(sums, at + _WIDTH, path)
+                if largest(path) > most:
+                    most, end = largest(path), ring
+        if end < 0:
+            return count
+        column = 0
+        for at in range(_WIDTH):
+            column = at if sums[end + 1, at] == most else column
+        for ring in range(len(_RADII) - 1, -1, -1):
+            reach = int((flank + 2) / (_RADII[ring] * _SPACING) + HALF)
+            for at in range(max(column - reach, 0), min(column + reach + 1, _WIDTH)):
+                ridge[ring, at] = -0.1
+            if ring == end and sums[ring + 1, column] > 0:
+                end, best = end - 1, column
+                for at in (max(column - 1, 1), min(column + 1, _WIDTH - 2)):
+                    best = at if sums[ring, at] - f32(_FAINTEST) > sums[ring, best] else best
+                column = best
+    return 5

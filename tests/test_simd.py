@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from rbfhand import simd
+from rbfhand.jit import kernel
+from rbfhand.simd import load, store
+
+RNG = np.random.default_rng(0)
+
+
+@kernel
+def _lanes(x, y, indices, out):
+    a, b = load(x, 1), load(y, 3)
+    first, second = simd.gather_pairs(x, load(indices, 0))
+    results = (
+        (2 * a + b) / 3 - 1 / (b * b + 1),
+        simd.clip(min(a, b) - max(0.5, a), -1, 0),
+        simd.root(simd.magnitude(a)) + simd.floor(a),
+        simd.if_less(a, b, a, 7),
+        simd.load_alternate(x, 5),
+        first * second,
+    )
+    for row in range(len(results)):
+        store(out, row * simd.LANES, results[row])
+    return simd.total(a), simd.largest(a), simd.which_less(a, b)
+
+
+@kernel
+def _multiply(left, right, depth, out):
+    simd.multiply(left, right, depth, out)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.int8])
+def test_lanes_compute_what_numpy_does(kind):
+    x, y = RNG.normal(size=40).astype(np.float32), RNG.normal(0, 3, 40).astype(kind)
+    indices, out = RNG.integers(39, size=16).astype(np.int16), np.empty((6, 16), np.float32)
+    total, largest, bits = _lanes(x, y, indices, out)
+    a, b = x[1:17], y[3:19].astype(np.float32)
+    expected = [
+        (2 * a + b) / 3 - 1 / (b * b + 1),
+        np.clip(np.minimum(a, b) - np.maximum(0.5, a), -1, 0),
+        np.sqrt(np.abs(a)) + np.floor(a),
+        np.where(a < b, a, 7),
+        x[5:37:2],
+        x[indices] * x[indices + 1],
+    ]
+    np.testing.assert_allclose(out, expected, atol=1e-5)
+    assert (total, largest, bits) == (pytest.approx(a.sum(), abs=1e-5), a.max(), (a < b) @ 2 ** np.arange(16))
+
+
+@pytest.mark.parametrize("rows", [1, 4, 7])
+def test_multiply_is_a_matrix_product(rows):
+    left, right = RNG.normal(size=(20, rows)).astype(np.float32).T, RNG.normal(size=(20, 80)).astype(np.float32)
+    out = np.empty((rows, 64), np.float32)
+    _multiply(left, right, 13, out)
+    np.testing.assert_allclose(out, left[:, :13] @ right[:13, :64], atol=1e-4)
