@@ -72,15 +72,21 @@ def place(states: Array, axes: Array, lens: Lens, rng: Generator) -> None:
     state.place(states, turns @ axes, aims * distance - np.einsum("nij,nj->ni", turns, shown * near * (1, 1, 0)))
 
 
+def scatter(states: Array, lens: Lens, rng: Generator) -> None:
+    """Make each hand left or right, and put it in view at any roll."""
+    n = len(states)
+    axes = starts.rolls(rng.uniform(-np.pi, np.pi, n)) @ starts.upright(sights(rng.normal(size=(n, 3))))
+    axes[rng.random(n) < 0.5] *= state.MIRROR
+    place(states, axes, lens, rng)
+
+
 def stills(
     count: int, seed: int = 0, lens: int = 55, sizes: tuple[float, float] = (180, 180), **conditions: Any
 ) -> Scenes:
     """Unrelated frames of either hand. The `conditions` are those of `expose`."""
     rng, optics = np.random.default_rng([seed, _STREAM]), Lens.of(lens)
     states = hands(prior.articulations(count, rng, prior.SIGNING), rng, sizes)
-    axes = starts.rolls(rng.uniform(-np.pi, np.pi, count)) @ starts.upright(sights(rng.normal(size=(count, 3))))
-    axes[rng.random(count) < 0.5] *= state.MIRROR
-    place(states, axes, optics, rng)
+    scatter(states, optics, rng)
     return Scenes(expose(states, optics, rng, **conditions), states, optics)
 
 

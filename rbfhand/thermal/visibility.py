@@ -4,10 +4,12 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand.anatomy import BONES, CAPSULES, FIRST_PAD
+from rbfhand.hand.kinematics import nodes_of
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
 from rbfhand.thermal.appearance import Drawing
 from rbfhand.thermal.evidence import EXCESS, Evidence
-from rbfhand.thermal.silhouette import Grid, pixel_at
+from rbfhand.thermal.lens import Lens
+from rbfhand.thermal.silhouette import Grid, flatten, grid_of, pixel_at
 
 _LENGTHS = BONES[:5].sum(1)
 _BURIED = 22.0  # a joint this far behind another sphere's centre is not merely inside its own flesh [mm]
@@ -52,6 +54,20 @@ def hidden_joints(evidence: Evidence, drawing: Drawing) -> Array:
     hidden = np.empty(21, np.bool_)
     _find_hidden(evidence.grid, drawing.discs, hidden)
     return hidden
+
+
+def hidden_by_itself(hand: Array, lens: Lens) -> Array:
+    """The same for a state that has not been drawn."""
+    hidden, discs = np.empty(21, np.bool_), nodes_of(hand)
+    _flatten(discs)
+    _find_hidden(grid_of(lens), discs, hidden)
+    return hidden
+
+
+@kernel
+def _flatten(nodes: Array) -> None:
+    for n in range(len(nodes)):
+        flatten(nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3], nodes[n])
 
 
 @kernel

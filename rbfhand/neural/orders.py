@@ -1,0 +1,33 @@
+"""From an order for a model to its file."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from rbfhand.io.files import check_writable
+from rbfhand.lessons import Lesson, Source
+from rbfhand.models import shipped
+from rbfhand.neural.files import save_weights
+from rbfhand.neural.train_nano import cropping_weights, released_weights
+from rbfhand.neural.train_tapor import train_tapor
+from rbfhand.neural.trained_tapor import TrainedTapor
+from rbfhand.neural.training import Run
+
+
+def train(order: dict[str, Any], source: Source, test: Lesson, output: Path, distil: str, teacher: Path | None) -> None:
+    """`order` has the model ("tapor" or a shape of NanoTapor), the seed, the samples, and a name for the data."""
+    checkpoint, tapor = output.with_name(f"{output.name}.checkpoint"), None
+    check_writable(output)
+    if order["model"] == "released":
+        order = order | {"distil": distil}
+        if distil != "none":
+            tapor = TrainedTapor(teacher).model
+            order["teacher"] = hashlib.sha256((teacher or shipped("tapor")).read_bytes()).hexdigest()[:12]
+    run = Run(order, checkpoint, progress=True)
+    if order["model"] == "tapor":
+        save_weights(train_tapor(source, test, order["samples"], run), "tapor", output, run.record)
+    elif order["model"] == "cropping":
+        cropping_weights(source, test, order["samples"], run).save(output, run.record)
+    else:
+        released_weights(source, test, order["samples"], run, tapor, distil).save(output, run.record)
+    checkpoint.unlink()

@@ -1,0 +1,54 @@
+"""From training to NanoTapor's weights, in either shape."""
+
+import numpy as np
+import torch
+
+from rbfhand.arrays import Array
+from rbfhand.lessons import Lesson, Source
+from rbfhand.nano import crops, inputs
+from rbfhand.nano.int8 import FloatLayer
+from rbfhand.nano.model import Weights
+from rbfhand.nano.plans import OUTPUT_STEP
+from rbfhand.neural import train_cropping
+from rbfhand.neural.nano import SmallNetwork
+from rbfhand.neural.tapor import Tapor
+from rbfhand.neural.train_released import train_released
+from rbfhand.neural.training import Run
+
+_SURVEYED = 2048  # frames that set the ranges of the int8 activations
+_CLIPPED = 1e-5  # the share of those that may exceed them
+
+
+def cropping_weights(source: Source, test: Lesson, samples: int, run: Run) -> Weights:
+    finder = train_cropping.train_finder(source, test, samples, run)
+    poser = train_cropping.train_poser(source, test, finder, samples, run)
+    return _cropping(finder, poser, source(_SURVEYED, run.rng("ranges", 0)), run.device)
+
+
+@torch.no_grad()
+def _cropping(finder: SmallNetwork, poser: SmallNetwork, lesson: Lesson, device: torch.device) -> Weights:
+    sightings, whole = train_cropping.sight(finder, lesson.images, device), inputs.whole(lesson.images)
+    patches = train_cropping.cropped(lesson, sightings, np.arange(len(whole)) % 2 == 1)[1]
+    layers = _layers(finder, whole)
+    # Only the differences between scores mean anything, so training lets them drift out of int8's range.
+    usual = float(finder(torch.from_numpy(whole))[..., crops.SCORE].amax(1).median())
+    layers[-1].biases[crops.SCORE] -= usual
+    for part in layers[-1][:2]:
+        part[crops.SCORE] *= crops.LOG_ODDS / crops.STORED_SCORE
+    return Weights("cropping", {"finder": layers, "poser": _layers(poser, patches)})
+
+
+def released_weights(
+    source: Source, test: Lesson, samples: int, run: Run, teacher: Tapor | None, adaptor: str
+) -> Weights:
+    student = train_released(source, test, samples, run, teacher, adaptor)
+    lesson = source(_SURVEYED, run.rng("ranges", 0))
+    return Weights("released", {"whole": _layers(student, inputs.whole(lesson.images, lesson.lenses))})
+
+
+@torch.no_grad()
+def _layers(network: SmallNetwork, shown: Array) -> list[FloatLayer]:
+    hidden = network.cpu().activations(torch.from_numpy(shown))[:-1]
+    steps = [max(float(np.quantile(maps.numpy(), 1 - _CLIPPED)), 0.1) / 255 for maps in hidden] + [OUTPUT_STEP]
+    folded = ([part.detach().numpy().copy() for part in stage.folded()] for stage in network.stages)
+    return [FloatLayer(weights, biases, step) for (weights, biases), step in zip(folded, steps, strict=True)]

@@ -1,0 +1,64 @@
+"""Our int8 arithmetic in numba, in C and on Xtensa, against TFLite Micro."""
+
+import numpy as np
+import pytest
+
+from rbfhand.bench import xtensa
+from rbfhand.export.c_source import c_files, run_c
+from rbfhand.export.checked import traffic
+from rbfhand.export.onnx_graphs import onnx_file, onnx_runtime
+from rbfhand.export.tflite import run_tflite, tflite_file
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.nano.int8 import FloatLayer
+from rbfhand.nano.model import Nano, Weights
+from rbfhand.nano.plans import OUTPUT_STEP, SHAPES
+from rbfhand.synth.thermal_scenes import stills
+from rbfhand.thermal.clean import clean
+
+
+@pytest.fixture(scope="module")
+def scenes():
+    return stills(1000, seed=3)
+
+
+def random_weights(shape):
+    """These saturate, and some channels are dead."""
+    rng, networks = np.random.default_rng(0), {}
+    for name, plan in SHAPES[shape].items():
+        networks[name] = []
+        for g in plan.geometries():
+            weights = rng.normal(size=(g.channels, g.kernel_rows, g.kernel_columns, g.depth)).astype(np.float32)
+            weights *= 2 / weights[0].size ** 0.5 * (rng.random((g.channels, 1, 1, 1)) < 0.9)
+            step = OUTPUT_STEP if len(networks[name]) + 1 == len(plan.layers) else rng.uniform(0.005, 0.03)
+            networks[name].append(FloatLayer(weights, rng.normal(0, 0.3, g.channels).astype(np.float32), step))
+    return Weights(shape, networks)
+
+
+@pytest.mark.parametrize(("shape", "count"), [("shipped", 1000), ("cropping", 40), ("released", 40)])
+def test_every_runtime_gives_the_same_bits(shape, count, scenes, needs, tmp_path):
+    needs("cc", xtensa.COMPILER, xtensa.EMULATOR)
+    weights = Weights.load() if shape == "shipped" else random_weights(shape)
+    networks = weights.int8()
+    sources = c_files(networks)
+    for name, (inputs, ours) in traffic(weights, clean(scenes.thermal[:count]), scenes.lens).items():
+        reference = run_tflite(tflite_file(networks[name]), inputs)
+        assert len(np.unique(reference)) > 100
+        np.testing.assert_array_equal(ours, reference)
+        np.testing.assert_array_equal(run_c(sources, name, inputs, ours.shape[1]), reference)
+        emulated = xtensa.Emulated(sources, name, inputs[0].size, ours.shape[1], tmp_path)
+        np.testing.assert_array_equal(emulated(inputs), reference)
+
+
+def test_a_frame_takes_at_most_four_million_instructions(scenes, needs):
+    needs(xtensa.COMPILER, xtensa.EMULATOR)
+    weights = Weights.load()
+    counts = xtensa.instructions(weights, traffic(weights, clean(scenes.thermal[:12]), scenes.lens), 12)
+    assert 1e6 < counts.min() < counts.max() <= 4e6
+
+
+def test_int8_is_as_accurate_as_float(scenes):
+    weights = Weights.load()
+    floats = {name: onnx_runtime(onnx_file(plan, weights.networks[name])) for name, plan in SHAPES["cropping"].items()}
+    guesses = (Nano(networks)(clean(scenes.thermal), scenes.lens) for networks in (floats, weights.int8()))
+    first, second = (np.linalg.norm(guess.joints - joints_of(scenes.states), axis=-1).mean() for guess in guesses)
+    assert first < 56 and abs(first - second) < 1
