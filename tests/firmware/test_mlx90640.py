@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,10 +12,9 @@ CHESS_MODE = 0x1901
 
 
 @pytest.fixture(scope="module")
-def convert(tmp_path_factory):
+def convert(tmp_path_factory, needs):
     """The status and the frame after each subpage, from the core built with sanitizers."""
-    if not shutil.which("cc") and not os.environ.get("CI"):
-        pytest.skip("there is no C compiler")
+    needs("cc")
     program = tmp_path_factory.mktemp("firmware") / "calibrate"
     flags = "-std=c99 -pedantic -O2 -Wall -Wextra -Wdouble-promotion -Werror -fsanitize=address,undefined"
     sources = CORE / "mlx90640.c", Path(__file__).with_name("calibrate.c")

@@ -1,0 +1,1 @@
+"""The C sources of the firmware core, which `rbfhand export` hands out."""
