@@ -1,5 +1,6 @@
 """How far estimated joints are from true ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ def joint_errors(joints: Array, truth: Array) -> Array:
     return np.nan_to_num(np.linalg.norm(joints.astype(float) - truth, axis=-1), nan=MISS)
 
 
-def report(joints: Array, truth: Array) -> dict[str, Any]:
-    """Every metric, over the frames whose `truth` (N, 21, 3) is finite."""
+def report(joints: Array, truth: Array, names: Sequence[str] = JOINT_NAMES, root: int = 0) -> dict[str, Any]:
+    """Every metric, over the frames whose `truth` (N, joints, 3) is finite. `root` stands for the wrist."""
     labelled = np.isfinite(truth).all((1, 2))
     if not labelled.any():
         raise InputError("the set has no labelled frames")
@@ -36,10 +37,10 @@ def report(joints: Array, truth: Array) -> dict[str, Any]:
         "found": float(np.isfinite(joints).all((1, 2)).mean()),
         "mpjpe": float(means.mean()),
         "median": float(np.median(means)),
-        "wrist_relative": float(joint_errors(joints - joints[:, :1], truth - truth[:, :1]).mean()),
+        "wrist_relative": float(joint_errors(joints - joints[:, [root]], truth - truth[:, [root]]).mean()),
         "lost": float((means > LOST).mean()),
         **{f"pck{limit}": pck[limit] for limit in (10, 20, 30, 40)},
-        "per_joint": dict(zip(JOINT_NAMES, errors.mean(0).tolist(), strict=True)),
+        "per_joint": dict(zip(names, errors.mean(0).tolist(), strict=True)),
         "curves": {
             "thresholds": THRESHOLDS.tolist(),
             "joints": pck,

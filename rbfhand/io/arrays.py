@@ -1,5 +1,6 @@
 """NumPy's two file types, read without unpickling anything."""
 
+import math
 import tokenize
 import zipfile
 import zlib
@@ -8,11 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
 from rbfhand.arrays import Array
 from rbfhand.errors import InputError
 
-MOST_NPZ_BYTES = 8 * 2**30  # an .npz is unpacked into memory; an .npy is mapped, and may be any size
+MOST_NPZ_BYTES = 8 * 2**30  # of an array that is unpacked whole; an .npy is mapped, and may be any size
+PIECE = 2**24  # a long stack is unpacked this many bytes at a time
 
 
 @contextmanager
@@ -29,15 +32,36 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is truncated, damaged or not a NumPy file") from None
 
 
-class _Archive(Mapping[str, Array]):
+class Archive(Mapping[str, Array]):
     """Unpacks only the arrays that are asked for."""
 
     def __init__(self, path: Path, file: np.lib.npyio.NpzFile) -> None:
-        self._path, self._file = path, file
+        assert file.zip
+        self._path, self._file, self._zip = path, file, file.zip
 
     def __getitem__(self, name: str) -> Array:
+        if name in self and self._size(name) > MOST_NPZ_BYTES:
+            raise InputError(f"{self._path}: {name} unpacks to more than {MOST_NPZ_BYTES // 2**30} GB; split it")
         with _reading(self._path):
             return np.asarray(self._file[name])
+
+    def _size(self, name: str) -> int:
+        return sum(member.file_size for member in self._zip.infolist() if member.filename in (name, f"{name}.npy"))
+
+    def pieces(self, name: str) -> Iterator[Array]:
+        """An array; or, if it is a long stack of frames, its parts one after the other."""
+        if self._size(name) > 2 * PIECE and f"{name}.npy" in self._zip.namelist():
+            with _reading(self._path), self._zip.open(f"{name}.npy") as member:
+                first = npy.read_magic(member) == (1, 0)
+                shape, by_columns, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(member)
+                size = math.prod(shape[1:]) * dtype.itemsize
+                is_stack = shape[1:] == (768,) or (len(shape) > 2 and shape[2] > 4)
+                if is_stack and not by_columns and not dtype.hasobject and 0 < size <= 16 * PIECE:
+                    for at in range(0, shape[0], count := PIECE // size + 1):
+                        rows = min(count, shape[0] - at)
+                        yield np.frombuffer(member.read(rows * size), dtype).reshape(rows, *shape[1:]).copy()
+                    return
+        yield self[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._file.files
@@ -55,6 +79,4 @@ def load_arrays(path: Path) -> Mapping[str, Array]:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
         return {"": np.asarray(loaded)}
-    if sum(member.file_size for member in loaded.zip.infolist()) > MOST_NPZ_BYTES:
-        raise InputError(f"{path} unpacks to more than {MOST_NPZ_BYTES // 2**30} GB; split it, or save it as .npy")
-    return _Archive(path, loaded)
+    return Archive(path, loaded)

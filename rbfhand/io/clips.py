@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +12,16 @@ from rbfhand.arrays import Array
 from rbfhand.camera import Camera
 from rbfhand.errors import InputError
 from rbfhand.frames import MOST_PIXELS, SENSORS, as_stack, sensor_of
-from rbfhand.io import msra
-from rbfhand.io.arrays import load_arrays
+from rbfhand.io import msra, recordings
+from rbfhand.io.arrays import Archive, load_arrays
 from rbfhand.io.cameras import CameraSpec, camera_beside, parse_camera
 from rbfhand.io.files import naming
+from rbfhand.io.logs import TEXT_SUFFIXES, is_log, read_log
 from rbfhand.sensor import SIDES
 from rbfhand.thermal.lens import FIELDS, Lens
 
 _IMAGES = (".png", ".tif", ".tiff")
-SUFFIXES = (".npy", ".npz", *_IMAGES, ".bin")
+SUFFIXES = (".npy", ".npz", *_IMAGES, ".bin", *TEXT_SUFFIXES, recordings.SUFFIX)
 
 
 class Clip(NamedTuple):
@@ -55,41 +56,62 @@ def natural_order(path: Path) -> list[str | int]:
 
 
 def files_in(path: Path) -> list[Path]:
-    """A file itself, or a folder's frame files in natural order."""
+    """A file itself, or a folder's frame files in natural order. Beside other frames, text files are notes."""
     if not path.is_dir():
         return [path]
     with naming(path):
         files = [file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
         if not files:
             raise InputError(f"the folder holds no {', '.join(SUFFIXES)} files; subfolders are not searched")
+        binary = any(file.suffix.lower() not in TEXT_SUFFIXES for file in files)
+        files = [file for file in files if not binary or file.suffix.lower() not in TEXT_SUFFIXES or is_log(file)]
     return sorted(files, key=natural_order)
 
 
-def read_clip(path: Path, given: Given = Given()) -> Clip:  # noqa: B008
-    """A file's frames. Its camera is the one given, else its own, else, for depth frames, one beside it."""
+def read_clips(path: Path, given: Given = Given()) -> Iterator[Clip]:  # noqa: B008
+    """A file's frames, a part at a time if it is long.
+
+    Their camera is the one given, else the file's own, else, for depth frames, one beside it.
+    """
     with naming(path):
         path.stat()
-        suffix = path.suffix.lower()
-        if suffix not in SUFFIXES:
-            raise InputError(f"frames are read from {', '.join(SUFFIXES)} files")
-        if suffix == ".bin":
-            frame = msra.read_frame(path)
-            clip = given.clip(as_stack(frame, given.sensor)[0], msra.CAMERA if frame.shape == msra.SHAPE else None)
-        elif suffix in _IMAGES:
-            clip = given.clip(as_stack(_read_image(path), given.sensor)[0])
-        else:
-            clip = _read_arrays(load_arrays(path), given)
-        frames = clip.frames
-        if not len(frames):
-            raise InputError("it holds no frames")
-        if (
-            given.depth_unit is None
-            and frames.dtype.kind == "f"
-            and (np.fmax.reduce(frames[:8], axis=(1, 2)) == 1).all()
-        ):
-            advice = "for metres, give --depth-unit 1000" if sensor_of(frames) == "depth" else "save the temperatures"
-            raise InputError(f"its largest value is exactly 1, as in a normalised image; {advice}")
-        return clip._replace(camera=clip.camera or camera_beside(path, frames.shape[1:]))
+        for index, clip in enumerate(_clips(path, given)):
+            frames = clip.frames
+            if not len(frames):
+                raise InputError("it holds no frames")
+            normalised = frames.dtype.kind == "f" and (np.fmax.reduce(frames[:8], axis=(1, 2)) == 1).all()
+            if normalised and not index and given.depth_unit is None:
+                advice = (
+                    "for metres, give --depth-unit 1000" if sensor_of(frames) == "depth" else "save the temperatures"
+                )
+                raise InputError(f"its largest value is exactly 1, as in a normalised image; {advice}")
+            yield clip._replace(camera=clip.camera or camera_beside(path, frames.shape[1:]))
+
+
+def read_clip(path: Path, given: Given = Given()) -> Clip:  # noqa: B008
+    """All of a file's frames at once."""
+    first, *rest = read_clips(path, given)
+    return first._replace(frames=np.concatenate([first.frames, *(clip.frames for clip in rest)])) if rest else first
+
+
+def _clips(path: Path, given: Given) -> Iterator[Clip]:
+    suffix = path.suffix.lower()
+    if suffix in (".npy", ".npz"):
+        yield from _read_arrays(load_arrays(path), given)
+    elif suffix in _IMAGES:
+        yield from (given.clip(as_stack(pages, given.sensor)[0]) for pages in read_image(path))
+    elif suffix == recordings.SUFFIX:
+        frames, _, camera = recordings.read_recorded(path)
+        yield given.clip(as_stack(frames, given.sensor)[0], camera)
+    elif suffix == ".bin" and (frame := msra.read_frame(path)) is not None:
+        yield given.clip(as_stack(frame, given.sensor)[0], msra.CAMERA if frame.shape == msra.SHAPE else None)
+    elif suffix in SUFFIXES:
+        if given.sensor == "depth":
+            raise InputError("it holds no depth frame; logs and tables are read as thermal frames")
+        for index, (frames, lens) in enumerate(read_log(path)):
+            yield given.clip(frames if index else as_stack(frames)[0], lens=lens)
+    else:
+        raise InputError(f"frames are read from {', '.join(SUFFIXES)} files")
 
 
 def holds_frames(path: Path) -> bool:
@@ -100,18 +122,24 @@ def holds_frames(path: Path) -> bool:
 
             with Image.open(path) as image:
                 return not image.info.get("Software", "").startswith("Matplotlib")
-        return not {"pose", "format"} <= load_arrays(path).keys()
+        if path.suffix.lower() == ".csv":
+            with open(path, "rb") as file:
+                return not file.read(64).startswith(b"frame,source,handedness,")
+        return path.suffix.lower() != ".npz" or not {"pose", "format"} <= load_arrays(path).keys()
 
 
-def _read_arrays(arrays: Mapping[str, Array], given: Given) -> Clip:
+def _read_arrays(arrays: Mapping[str, Array], given: Given) -> Iterator[Clip]:
     name = next((name for name in (given.sensor, *SENSORS) if name and name in arrays), None)
     if name is None and len(arrays) != 1:
         there = ", ".join(map(repr, arrays))[:200] or "none"
         raise InputError(f"no array is named depth or thermal; there are {there}")
-    stack = as_stack(arrays[name or next(iter(arrays))], given.sensor or name)[0]
+    key, sensor = name or next(iter(arrays)), given.sensor or name
     camera = parse_camera(arrays["intrinsics"]).camera if "intrinsics" in arrays else None
-    lens = _one_of(arrays, "lens", list(map(str, FIELDS))) if sensor_of(stack) == "thermal" else None
-    return given.clip(stack, camera, _one_of(arrays, "hand", list(SIDES)), int(lens) if lens else None)
+    for piece in arrays.pieces(key) if isinstance(arrays, Archive) else [arrays[key]]:
+        stack = as_stack(piece, sensor)[0]
+        sensor = sensor_of(stack)
+        lens = _one_of(arrays, "lens", list(map(str, FIELDS))) if sensor == "thermal" else None
+        yield given.clip(stack, camera, _one_of(arrays, "hand", list(SIDES)), int(lens) if lens else None)
 
 
 def _one_of(arrays: Mapping[str, Array], name: str, choices: list[str]) -> str | None:
@@ -123,15 +151,19 @@ def _one_of(arrays: Mapping[str, Array], name: str, choices: list[str]) -> str |
     return value
 
 
-def _read_image(path: Path) -> Array:
+def read_image(path: Path) -> Iterator[Array]:
+    """Each page, as a stack of one."""
     from PIL import Image, ImageSequence
 
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=("PNG", "TIFF")) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            return np.stack([np.asarray(page) for page in ImageSequence.Iterator(image)])
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(path, formats=("PNG", "TIFF"))
+        with image:
+            for page in ImageSequence.Iterator(image):
+                if page.width * page.height > MOST_PIXELS:
+                    raise Image.DecompressionBombError
+                yield np.array(page)[None]
     except Image.DecompressionBombError:
         raise InputError(f"a frame has at most {MOST_PIXELS:,} pixels") from None
-    except (OSError, ValueError, SyntaxError):
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError):
         raise InputError("truncated, damaged, or not a PNG or TIFF image") from None

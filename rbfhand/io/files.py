@@ -47,3 +47,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after long work."""
+    with replacing(probe := path.with_name(f".{path.name}.probe")):
+        pass
+    probe.unlink()

@@ -1,4 +1,4 @@
-"""Labelled sets: our .npz with `joints`, MSRA15, and TAPOR's recordings."""
+"""Labelled sets: our .npz with `joints`, MSRA15, ICVL, NYU, and TAPOR's recordings."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,27 +7,53 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.errors import InputError
-from rbfhand.io import msra, tapor
+from rbfhand.io import icvl, msra, nyu, tapor
 from rbfhand.io.arrays import load_arrays
 from rbfhand.io.clips import Clip, Given, files_in, natural_order, read_clip
 from rbfhand.io.files import naming
+from rbfhand.io.subsets import OURS, Subset
+
+Labelled = Iterator[tuple[Clip, Array]]
 
 
-def read_labelled(path: Path, given: Given = Given()) -> Iterator[tuple[Clip, Array]]:  # noqa: B008
-    """Clips with their true joints (N, 21, 3) [mm], which are NaN for frames that have no label."""
-    label_files = sorted(path.rglob(msra.LABELS), key=natural_order) if path.is_dir() else []
+def open_labelled(path: Path, given: Given = Given()) -> tuple[Subset, Labelled]:  # noqa: B008
+    """Which joints a set labels; and its clips with those joints (N, joints, 3) [mm], NaN where there is no label."""
+    with naming(path):
+        if labels := sorted(path.rglob(msra.LABELS), key=natural_order):
+            return OURS._replace(listed=msra.LISTED), _read_msra(labels, given)
+        if labels := icvl.label_files(path):
+            return icvl.JOINTS, icvl.read_set(labels, given)
+        if found := nyu.label_file(path):
+            return nyu.JOINTS, nyu.read_set(found, given)
+    return OURS, _read_files(path, given)
+
+
+def read_labelled(path: Path, given: Given = Given()) -> Labelled:  # noqa: B008
+    """The clips of a set that labels all 21 joints."""
+    subset, clips = open_labelled(path, given)
+    if subset.names != OURS.names:
+        raise InputError(f"{path} labels {len(subset.names)} joints; only `evaluate` can do without all 21")
+    return clips
+
+
+def _read_msra(label_files: list[Path], given: Given) -> Labelled:
     for label_file in label_files:
         joints = msra.read_labels(label_file)
         for index in range(len(joints)):
             if (file := label_file.with_name(f"{index:06}_depth.bin")).exists():
                 yield read_clip(file, given)._replace(hand="right"), joints[index : index + 1]
-    for file in [] if label_files else _files(path):
+
+
+def _read_files(path: Path, given: Given) -> Labelled:
+    for file in _files(path):
         if file.suffix.lower() == tapor.SUFFIX:
             yield tapor.read_recording(file, given)
             continue
         with naming(file):
             if file.suffix.lower() != ".npz" or "joints" not in (arrays := load_arrays(file)):
-                raise InputError("a labelled set is an .npz file with joints, MSRA15 folders, or TAPOR's .pkl files")
+                raise InputError(
+                    "a labelled set is an .npz file with joints, a folder of MSRA15, ICVL or NYU, or TAPOR's .pkl"
+                )
             clip, joints = read_clip(file, given), arrays["joints"]
             expected = len(clip.frames), 21, 3
             if joints.dtype.kind not in "uif" or (joints.shape if joints.ndim == 3 else (1, *joints.shape)) != expected:

@@ -14,16 +14,17 @@ from rbfhand.io.files import naming
 CAMERA, SHAPE = Camera(241.42, 241.42, 160.0, 120.0), (240, 320)
 LABELS = "joint.txt"
 _TO_OURS = [0, *range(17, 21), *range(1, 17)]  # the set lists the thumb last
+LISTED = np.argsort(_TO_OURS)
 
 
-def read_frame(path: Path) -> Array:
-    """The whole frame [mm]; the file holds only the hand's box."""
+def read_frame(path: Path) -> Array | None:
+    """The whole frame [mm], of which the file holds only the hand's box; None if it is no such file."""
     with naming(path):
         header = np.fromfile(path, "<u4", 6).tolist()
         width, height, left, top, right, bottom = header if len(header) == 6 else [0] * 6
         fits = left <= right <= width and top <= bottom <= height and 0 < width * height <= MOST_PIXELS
         if not fits or path.stat().st_size != 24 + 4 * (right - left) * (bottom - top):
-            raise InputError("truncated, or not an MSRA depth file")
+            return None
         frame = np.zeros((height, width), np.float32)
         frame[top:bottom, left:right] = np.fromfile(path, "<f4", offset=24).reshape(bottom - top, right - left)
     return frame

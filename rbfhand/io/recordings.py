@@ -1,0 +1,76 @@
+"""What `rbfhand live --record` writes: a line of JSON, then for each frame its time and its pixels.
+
+Frames are only ever appended, so a recording that was cut off holds all but the last.
+"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.camera import Camera
+from rbfhand.errors import InputError
+from rbfhand.frames import MOST_PIXELS
+from rbfhand.io.files import naming
+from rbfhand.thermal.lens import Lens
+
+SUFFIX, FORMAT = ".rec", 1
+_HEADER = 512  # bytes
+
+
+def _row(shape: tuple[int, ...], kind: str) -> np.dtype[Any]:
+    return np.dtype([("time", "<f8"), ("frame", kind, shape)])
+
+
+class Recorder:
+    def __init__(self, path: Path) -> None:
+        if path.suffix.lower() != SUFFIX:
+            raise InputError(f"a recording's name has to end in {SUFFIX}")
+        with naming(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._path, self._file = path, open(path, "xb")  # noqa: SIM115
+        self._about: dict[str, Any] = {}
+
+    def add(self, time: float, frame: Array, camera: Camera | None) -> None:
+        """A frame in millimetres or °C. It has to be of the same camera as the first."""
+        kind = "<u2" if frame.dtype == np.uint16 else "<f4"
+        about = {"format": FORMAT, "shape": frame.shape, "pixels": kind, "camera": camera and asdict(camera)}
+        with naming(self._path):
+            if not self._about:
+                self._about = about
+                self._file.write(json.dumps(about).encode().ljust(_HEADER - 1) + b"\n")
+            if about != self._about:
+                raise InputError("the camera has changed, and a recording is of one camera; the frames so far are kept")
+            self._file.write(np.array((time, frame), _row(frame.shape, kind)).tobytes())
+            self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
+        if not self._about:
+            self._path.unlink(missing_ok=True)
+
+
+def read_recorded(path: Path) -> tuple[Array, Array, Camera | None]:
+    """The frames, memory-mapped; their times [s]; and their camera."""
+    with open(path, "rb") as file:
+        header = file.read(_HEADER)
+    try:
+        about = json.loads(header)
+        if about["format"] != FORMAT:
+            raise InputError(f"a recording of format {about['format']!r}; this rbfhand reads format {FORMAT}")
+        (height, width), camera = about["shape"], about["camera"]
+        if not 0 < int(height) * int(width) <= MOST_PIXELS or about["pixels"] not in ("<u2", "<f4"):
+            raise ValueError
+        row, camera = (
+            _row((height, width), about["pixels"]),
+            camera and (Lens if "lens" in camera else Camera)(**camera),
+        )
+        rows = np.memmap(path, row, "r", _HEADER, (path.stat().st_size - _HEADER) // row.itemsize)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, OverflowError):
+        raise InputError("damaged, or not a recording of `rbfhand live --record`") from None
+    return np.asarray(rows["frame"]), np.asarray(rows["time"]), camera

@@ -1,0 +1,1 @@
+"""Thermal frames from bytes. The same parsers serve files and serial ports."""
