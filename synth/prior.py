@@ -91,7 +91,7 @@ def articulations(count: int, rng: Generator, habits: Habits = EVERYDAY) -> Arra
 
 def overlap(angles: Array) -> Array:
     """How deep digits reach into each other or the thumb into the palm [mm], for angles (..., 20)."""
-    probes = _nodes(angles)[..., PROBES, :].mean(-2)
+    probes = nodes_at(angles)[..., PROBES, :].mean(-2)
     first, second = probes[..., CONTACTS[:, 0], :], probes[..., CONTACTS[:, 1], :]
     depth = first[..., 3] + second[..., 3] - np.linalg.norm((first - second)[..., :3], axis=-1)
     x, y, z = np.moveaxis(probes[..., 3:5, :3], -1, 0)
@@ -118,7 +118,8 @@ def sights(count: int, rng: Generator) -> Array:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def _nodes(angles: Array) -> Array:
+def nodes_at(angles: Array) -> Array:
+    """The nodes of a typical hand with these angles (..., 20), in its own frame."""
     states = state.neutral(angles.size // 20).reshape(*angles.shape[:-1], -1)
     states[..., state.ANGLES : state.FOREARM] = angles
     return nodes_of(states)
@@ -164,17 +165,21 @@ def _fingers(family: Array, partner: Array, habits: Habits, rng: Generator) -> A
     return np.clip(np.c_[np.zeros((n, 4)), fingers], *ANGLE_LIMITS.T).astype(np.float32)
 
 
-def _with_thumbs(angles: Array, pinch: Array, partner: Array, habits: Habits, rng: Generator) -> Array:
-    """Give each hand a thumb that reaches for something: a fingertip, the folded fingers, the palm, or the air."""
-    n = len(angles)
+def thumbs_and_tips(rng: Generator) -> tuple[Array, Array]:
+    """Many thumbs' angles (N, 20), and where their tips are (N, 3)."""
     thumbs = np.zeros((_THUMBS, 20), np.float32)
     curl = rng.normal(size=(_THUMBS, 1))
     thumbs[:, :4] = np.radians(
         (-6, -2, 21, 16) + curl * (0, 10, 14, 18) + rng.normal(size=(_THUMBS, 4)) * (20, 20, 16, 24)
     )
     thumbs = np.clip(thumbs, *ANGLE_LIMITS.T)
-    tips = _nodes(thumbs)[:, FIRST_PAD, :3]
-    nodes = _nodes(angles)[..., :3]
+    return thumbs, nodes_at(thumbs)[:, FIRST_PAD, :3]
+
+
+def _with_thumbs(angles: Array, pinch: Array, partner: Array, habits: Habits, rng: Generator) -> Array:
+    """Give each hand a thumb that reaches for something: a fingertip, the folded fingers, the palm, or the air."""
+    n, (thumbs, tips) = len(angles), thumbs_and_tips(rng)
+    nodes = nodes_at(angles)[..., :3]
     choice = rng.choice(4, n, p=habits.thumbs)
     open_hand, fist = angles[:, 6::4].max(1) < 0.5, angles[:, 6::4].min(1) > 1.1
     choice[(open_hand | fist) & (rng.random(n) < 0.35)] = 1
@@ -191,8 +196,13 @@ def _with_thumbs(angles: Array, pinch: Array, partner: Array, habits: Habits, rn
     )[choice, np.arange(n)]
     gap = 12 + 45 * rng.random((n, 1)) ** 3
     goals[pinch] = (nodes[np.arange(n), FIRST_PAD + 1 + partner] + gap * (0.45, -0.85, 0.1))[pinch]
+    return reaching(angles, goals, thumbs, tips)
+
+
+def reaching(angles: Array, goals: Array, thumbs: Array, tips: Array) -> Array:
+    """Give hands that have no thumb the one of `thumbs` whose tip gets nearest to their goal (N, 3)."""
     distance = (tips**2).sum(1) - 2 * goals.astype(np.float32) @ tips.T
     nearest = np.argpartition(distance, _THUMB_TRIES, axis=1)[:, :_THUMB_TRIES]
     tries = angles[:, None] + thumbs[nearest]
     cost = np.linalg.norm(tips[nearest] - goals[:, None], axis=-1) + 5 * np.maximum(overlap(tries) - 4, 0)
-    return tries[np.arange(n), cost.argmin(1)]
+    return tries[np.arange(len(angles)), cost.argmin(1)]

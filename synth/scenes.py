@@ -46,13 +46,25 @@ def stills(
     distance = 300 + 700 * rng.random((count, 1)) ** 1.5
     room = np.maximum(distance * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 130, 0)
     state.place(hands, axes, np.c_[rng.uniform(-0.8, 0.8, (count, 2)) * room, distance])
-    depth = np.empty((count, *shape), np.uint16)
+    return Scenes(photographed(hands, rng, camera, shape, renderer, with_hands), hands, camera)
+
+
+def photographed(
+    hands: Array,
+    rng: Generator,
+    camera: Camera = CAMERA,
+    shape: tuple[int, int] = SHAPE,
+    renderer: Renderer | None = None,
+    with_hands: bool = True,
+) -> Array:
+    """Frames (N, H, W) of placed hands, each among its own clutter and with its own camera's faults."""
+    depth = np.empty((len(hands), *shape), np.uint16)
     for hand, out in zip(hands[:, None], depth, strict=True):
         frame = _surroundings(hand, camera, shape, rng, with_hands)
         if with_hands:
             frame = clutter.in_front((renderer or CapsuleRenderer()).render(hand, camera, shape), frame)
         out[:] = _measured(_warped(frame, camera.fx / float(state.centres_of(hand)[0, 2]), rng), rng)
-    return Scenes(depth, hands, camera)
+    return depth
 
 
 def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, int] = SHAPE) -> Scenes:

@@ -1,0 +1,106 @@
+"""Gestures that a user has taught. Each is a file of the hands that were shown, in the user's data folder."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from platformdirs import user_data_path
+
+from rbfhand.arrays import Array
+from rbfhand.errors import InputError
+from rbfhand.gestures import GESTURES, classifier
+from rbfhand.hand import state
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.pose import states_of
+from rbfhand.io.arrays import load_arrays
+from rbfhand.io.files import naming, replacing
+
+if TYPE_CHECKING:
+    from rbfhand.results import Hand
+
+FORMAT = 1
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+_FEWEST, _MOST = 10, 64  # hands
+_REACH = {"depth": 30.0, "thermal": 36.0}  # how far each fingertip may be from a taught hand's [mm]
+
+log = logging.getLogger("rbfhand")
+
+
+def folder() -> Path:
+    """Not in the cache, which may be deleted at any time."""
+    return Path(os.environ.get("RBFHAND_HOME") or user_data_path("rbfhand")).expanduser() / "gestures"
+
+
+def path_of(name: str) -> Path:
+    if name in GESTURES:
+        raise InputError(f"{name} is a built-in gesture")
+    if not _NAME.fullmatch(name):
+        raise InputError(f"a gesture's name is up to 40 small letters, digits and _, with a letter first, not {name!r}")
+    return folder() / f"{name}.npz"
+
+
+def stored() -> list[Path]:
+    return sorted(file for file in folder().glob("*.npz") if _NAME.fullmatch(file.stem) and file.stem not in GESTURES)
+
+
+def _tips(angles: Array) -> Array:
+    """(N, 5, 3) of a typical hand with these angles, in its own frame [mm]."""
+    return joints_of(states_of(np.c_[np.tile([0, 0, 0, 0, 0, 0, 1], (len(angles), 1)), angles]))[:, 4::4]
+
+
+def _apart(first: Array, second: Array) -> Array:
+    """The distance of the fingertip that differs most [mm]."""
+    return np.sqrt(np.square(first - second).sum(-1).max(-1))
+
+
+def teach(name: str, hands: Iterable["Hand"], sensor: str) -> int:
+    """Keep the hands that agree with most others, as the gesture `name`. Returns how many did."""
+    shown = list(hands)
+    shown = shown[:: len(shown) // 1000 + 1]
+    if len(shown) < _FEWEST:
+        raise InputError(f"teaching needs {_FEWEST} frames with a hand, and found {len(shown)}")
+    angles = np.array([hand.pose[7:] for hand in shown])
+    tips = _tips(angles)
+    near = _apart(tips[:, None], tips) < _REACH[sensor]
+    agreeing = np.flatnonzero(near[near.sum(1).argmax()])
+    if len(agreeing) < max(_FEWEST, 0.4 * len(shown)):
+        raise InputError(
+            f"only {len(agreeing)} of {len(shown)} frames show the same sign; hold it still, facing the sensor"
+        )
+    names, counts = np.unique([shown[i].gesture for i in agreeing], return_counts=True)
+    if (rival := names[counts.argmax()]) not in ("none", name):
+        log.warning("This sign was being named %s; from now on, it is %s.", rival, name)
+    with replacing(path_of(name)) as file:
+        np.savez(file, format=FORMAT, angles=angles[agreeing[:: len(agreeing) // _MOST + 1]])
+    return len(agreeing)
+
+
+def _read(path: Path) -> Array:
+    with naming(path):
+        arrays = load_arrays(path)
+        if (version := np.asarray(arrays.get("format", FORMAT)).tolist()) != FORMAT:
+            raise InputError(f"a gesture of format {version}; this rbfhand reads format {FORMAT}")
+        angles = arrays.get("angles", np.empty(0))
+        if angles.shape[1:] != (20,) or angles.dtype.kind != "f" or not len(angles) or not np.isfinite(angles).all():
+            raise InputError(f"the gesture is damaged; teach it again, or run `rbfhand gesture remove {path.stem}`")
+    return _tips(angles)
+
+
+class Namer:
+    """Names hands. A taught gesture, whichever way it is turned and by either hand, goes before a built-in one."""
+
+    def __init__(self) -> None:
+        self._taught = {path.stem: _read(path) for path in stored()}
+
+    def __call__(self, hand: Array, joints: Array, sensor: str) -> str:
+        """For one state and its joints."""
+        if self._taught:
+            tips = _tips(hand[None, state.ANGLES : state.FOREARM])
+            distance, name = min((np.quantile(_apart(tips, shown), 0.25), name) for name, shown in self._taught.items())
+            if distance < _REACH[sensor]:
+                return name
+        return GESTURES[classifier.scores(classifier.features_of(hand[None], joints[None])[0], sensor).argmax()]
