@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rbfhand.errors import InputError
     from rbfhand.hand.anatomy import JOINT_NAMES
     from rbfhand.hand.pose import forward_kinematics
+    from rbfhand.live.session import Update, watch
     from rbfhand.rbfn import RBFNRegressor
     from rbfhand.results import Hand, Result, Results
 
@@ -30,8 +31,10 @@ __all__ = [
     "RBFNRegressor",
     "Result",
     "Results",
+    "Update",
     "estimate",
     "forward_kinematics",
+    "watch",
 ]
 _MODULES = {
     "api": ("Estimator", "Options", "estimate"),
@@ -41,6 +44,7 @@ _MODULES = {
     "errors": ("InputError",),
     "hand.anatomy": ("JOINT_NAMES",),
     "hand.pose": ("forward_kinematics",),
+    "live.session": ("Update", "watch"),
     "rbfn": ("RBFNRegressor",),
     "results": ("Hand", "Result", "Results"),
 }

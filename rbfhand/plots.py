@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rbfhand.arrays import Array
-from rbfhand.hand.anatomy import CHAINS
+from rbfhand.hand.anatomy import CHAINS, DIGITS
 from rbfhand.io.files import replacing
 from rbfhand.results import Hand, Result
 from rbfhand.sensor import Frame
@@ -16,7 +16,7 @@ from rbfhand.thermal.clean import clean
 from rbfhand.thermal.lens import Lens
 
 MOST_DRAWN = 6  # frames in one picture
-_COLOURS = ("#e6194b", "#f58231", "#3cb44b", "#4363d8", "#911eb4")  # thumb to little finger
+COLOURS = ("#e6194b", "#f58231", "#3cb44b", "#4363d8", "#911eb4")  # thumb to little finger
 
 
 def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
@@ -25,7 +25,7 @@ def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
     for column, (title, frame, result) in enumerate(shown):
         flat = figure.add_subplot(2, len(shown), 1 + column)
         hand = result.hand
-        _picture(flat, frame, hand)
+        draw_frame(flat, frame, hand.joints if hand else None)
         flat.set(xticks=[], yticks=[], autoscale_on=False)
         about = f"{hand.handedness} hand, confidence {hand.confidence:.2f}" if hand else "no hand"
         flat.set_title(f"{title}\n{about}", fontsize=10, parse_math=False)
@@ -42,19 +42,24 @@ def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
     _save(figure, path)
 
 
-def _picture(axes: Any, frame: Frame, hand: Hand | None) -> None:
+def draw_frame(axes: Any, frame: Frame, joints: Array | None) -> None:
+    """Depths are shaded about those of the joints."""
     if isinstance(frame.camera, Lens):
         axes.imshow(clean(frame.pixels[None])[0], "bone", interpolation="nearest")
         return
     depth = frame.pixels * np.float32(frame.unit)
     depth = np.ma.masked_where(~((depth > 0) & (depth < 16000)), depth)
-    middle = hand.joints[:, 2].mean() if hand else None
+    middle = None if joints is None else joints[:, 2].mean()
     axes.imshow(depth, "bone_r", vmin=middle and middle - 250, vmax=middle and middle + 500, interpolation="nearest")
 
 
-def _skeleton(axes: Any, points: Array, hand: Hand) -> None:
-    for chain, colour in zip(map(list, CHAINS), _COLOURS, strict=True):
+def draw_bones(axes: Any, points: Array) -> None:
+    for chain, colour in zip(map(list, CHAINS), COLOURS, strict=True):
         axes.plot(*points[chain].T, "o-", color=colour, linewidth=1.5, markersize=3)
+
+
+def _skeleton(axes: Any, points: Array, hand: Hand) -> None:
+    draw_bones(axes, points)
     axes.plot(*points[hand.hidden].T, "o", color="white", markersize=1.5)
 
 
@@ -68,7 +73,8 @@ def plot_errors(report: dict[str, Any], path: Path) -> None:
     curves.set(xlabel="error threshold [mm]", ylabel="share within it", ylim=(0, 1), xlim=(0, 80))
     curves.legend()
     curves.grid(alpha=0.3)
-    bars.barh(list(report["per_joint"]), list(report["per_joint"].values()), color=["grey", *np.repeat(_COLOURS, 4)])
+    colours = [dict(zip(DIGITS, COLOURS, strict=True)).get(name.split("_")[0], "grey") for name in report["per_joint"]]
+    bars.barh(list(report["per_joint"]), list(report["per_joint"].values()), color=colours)
     bars.invert_yaxis()
     bars.set(xlabel="mean error [mm]")
     _save(figure, path)

@@ -1,20 +1,27 @@
 """What estimation returns."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.gestures import gesture_of
+from rbfhand.errors import InputError
+from rbfhand.gestures.taught import Namer
 from rbfhand.hand import state
+from rbfhand.hand.digits import raised_digits
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.pose import is_left, poses_of
 from rbfhand.sensor import Finding
+from rbfhand.thermal.lens import Lens
 
 FORMAT = 1  # of the .npz file of results
+SUFFIXES = (".npz", ".jsonl", ".csv", ".bvh")
+_UNTRACKED = np.array([[0] * 3, [np.nan] * 3], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +35,26 @@ class Hand:
     confidence: float  # the chance that the joints are within 40 mm on average
     hidden: Array  # (21,) bool: joints that the camera cannot see, whose positions are inferred
     gesture: str
+    fingertip: Array  # (3,) the index finger's, through a Kalman filter while tracking [mm]
+    fingertip_velocity: Array  # (3,) [mm/s]; NaN unless tracking
 
     @classmethod
-    def of(cls, finding: Finding) -> "Hand":
+    def of(cls, finding: Finding, namer: Namer) -> "Hand":
         hand, joints = finding.state, joints_of(finding.state)
-        pose, left = poses_of(hand), bool(is_left(hand))
-        return cls(joints, pose, hand[state.SHAPE :], left, finding.confidence, finding.hidden, gesture_of(joints))
+        gesture = namer(hand, joints, "thermal" if isinstance(finding.camera, Lens) else "depth")
+        shift, velocity = _UNTRACKED if finding.fingertip is None else finding.fingertip
+        about = bool(is_left(hand)), finding.confidence, finding.hidden, gesture
+        return cls(joints, poses_of(hand), hand[state.SHAPE :], *about, joints[8] + shift, velocity.copy())
+
+    @property
+    def pinch(self) -> float:
+        """The distance between the tip joints of thumb and index finger [mm]."""
+        return math.dist(self.joints[4].tolist(), self.joints[8].tolist())
+
+    @property
+    def raised(self) -> Array:
+        """(5,) bool, thumb first."""
+        return raised_digits(self.joints)
 
     @property
     def handedness(self) -> Literal["left", "right"]:
@@ -66,6 +87,12 @@ class Result:
                 "handedness": hand.handedness,
                 "gesture": hand.gesture,
                 "hidden": hand.hidden.tolist(),
+                "pinch": round(hand.pinch, 2),
+                "raised": hand.raised.tolist(),
+                "fingertip": rounded(hand.fingertip, 2),
+                "fingertip_velocity": None
+                if np.isnan(hand.fingertip_velocity[0])
+                else rounded(hand.fingertip_velocity, 1),
             }
             for hand in self.hands
         ]
@@ -125,10 +152,35 @@ class Results(Sequence[Result]):
     def gesture(self) -> Array:
         return self._column("gesture", np.array("none"))
 
+    @property
+    def pinch(self) -> Array:
+        return np.linalg.norm(np.diff(self.joints[:, [4, 8]], axis=1)[:, 0], axis=1)
+
+    @property
+    def raised(self) -> Array:
+        return raised_digits(self.joints)
+
+    @property
+    def fingertip(self) -> Array:
+        return self._column("fingertip", _UNTRACKED[1])
+
+    @property
+    def fingertip_velocity(self) -> Array:
+        return self._column("fingertip_velocity", _UNTRACKED[1])
+
+    def save(self, path: Path | str, fps: float = 30.0) -> None:
+        """As .npz, .jsonl, .csv or .bvh, which needs the frame rate."""
+        from rbfhand.io.writers import save_rows
+
+        if Path(path).suffix.lower() not in SUFFIXES:
+            raise InputError(f"results are saved as {', '.join(SUFFIXES)}, not as {path}")
+        save_rows((("", result) for result in self._results), Path(path), fps)
+
     def to_arrays(self) -> dict[str, Array]:
         """Everything, as it is saved in an .npz file."""
         cameras = [result.camera for result in self._results]
-        names = "joints", "pose", "shape", "confidence", "is_left", "hidden", "gesture"
+        names: tuple[str, ...] = "joints", "pose", "shape", "confidence", "is_left", "hidden", "gesture"
+        names += "pinch", "raised", "fingertip", "fingertip_velocity"
         return {name: getattr(self, name) for name in names} | {
             "camera": np.array([c.intrinsics if c else np.full(4, np.nan) for c in cameras], np.float32).reshape(-1, 4),
             "camera_estimated": np.array([c is None or c.estimated for c in cameras], bool),

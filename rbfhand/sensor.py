@@ -33,6 +33,9 @@ class Finding(NamedTuple):
     hidden: Array  # (21,) bool
     camera: Camera
     memory: Any = None  # what the sensor wants back when it follows this hand
+    fingertip: Array | None = (
+        None  # (2, 3) from a tracker: how far it puts the index tip from the state's; its velocity
+    )
 
 
 class Sensor(Protocol):

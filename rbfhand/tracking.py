@@ -6,6 +6,7 @@ from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.pose import is_left
+from rbfhand.kalman import Kalman
 from rbfhand.sensor import Finding, Frame, Sensor, Wanted
 from rbfhand.smoothing import OneEuro
 
@@ -14,17 +15,19 @@ _SUSPECT = 1.3  # a cost of this many times the usual calls for a full search
 _LONGEST_TRUST = 90  # frames without one; a wrong pose can fit nearly as well as the right one
 _JUMP = 50.0  # a mean joint movement that is a fresh start, not motion to smooth [mm]
 _MEMORY = 60  # frames over which the shape is averaged
+_TIP_NOISE = 2.5  # of a fingertip, for each unit of a sensor's jitter [mm]
 _LEARNED = 0.25  # how far that average is trusted, beside a calibration
 
 
 class Tracker:
     """Starts each frame from the last pose, and searches the whole frame in the same call if that goes badly."""
 
-    def __init__(self, sensor: Sensor, wanted: Wanted, fps: float) -> None:
-        self._sensor, self._given, self._interval = sensor, wanted, 1 / fps
+    def __init__(self, sensor: Sensor, wanted: Wanted) -> None:
+        self._sensor, self._given = sensor, wanted
         self._track: _Track | None = None
 
-    def __call__(self, frame: Frame) -> Finding | None:
+    def __call__(self, frame: Frame, interval: float) -> Finding | None:
+        """The hand in a frame that comes `interval` seconds after the last."""
         track, found = self._track, None
         if track and frame.camera in (None, track.last.camera):
             found = self._sensor.follow(frame, track.wanted, track.last)
@@ -43,7 +46,7 @@ class Tracker:
         if track is None or is_left(found.state) != is_left(track.last.state):
             track = _Track(found, self._given, self._sensor.jitter)
         self._track = track
-        return self._track.extend(found, self._interval)
+        return self._track.extend(found, interval)
 
 
 class _Track:
@@ -53,6 +56,7 @@ class _Track:
         self.last, self.wanted = first, given
         self._calibrated = given.shape is not None
         self._filter, self._usual_cost = OneEuro(first.state, jitter), first.cost
+        self._fingertip = Kalman(joints_of(first.state)[8], _TIP_NOISE * jitter)
         self._shape, self._taught, self._unchecked = np.zeros(4, np.float32), 0, 0
 
     def is_worse(self, followed: Finding) -> bool:
@@ -73,7 +77,11 @@ class _Track:
             self._taught = min(self._taught + 1, _MEMORY)
             self._shape += (found.state[state.SHAPE :] - self._shape) / self._taught
             self.wanted = Wanted(self.wanted.sides, self._shape, _LEARNED * self._taught / _MEMORY)
-        return found._replace(state=self._filter(found.state, interval))
+        steadied = self._filter(found.state, interval)
+        measured, shown = joints_of(np.stack([found.state, steadied]))[:, 8]
+        fingertip = self._fingertip(measured, interval).copy()
+        fingertip[0] -= shown
+        return found._replace(state=steadied, fingertip=fingertip)
 
 
 def _better(fresh: Finding, followed: Finding, loyalty: float) -> bool:

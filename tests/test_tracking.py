@@ -5,6 +5,7 @@ import rbfhand
 from rbfhand import metrics
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
+from rbfhand.kalman import Kalman
 from rbfhand.smoothing import OneEuro
 from rbfhand.synth import depth_noise, scenes
 from rbfhand.synth.render import CapsuleRenderer
@@ -33,6 +34,15 @@ def test_tracking_steadies_a_still_hand(film):
     depth_noise.corrupt(frames, np.random.default_rng(0), np.array([0.8, 0.3, 0.3, 0, 0, 0, 0]))
     single, tracked = (rbfhand.estimate(frames, film.camera, track=track).joints[10:] for track in (False, True))
     assert np.abs(np.diff(tracked, axis=0)).mean() < 0.6 * np.abs(np.diff(single, axis=0)).mean()
+
+
+def test_the_kalman_filter_finds_a_steady_velocity_and_lessens_noise():
+    rng, path = np.random.default_rng(0), np.arange(300)[:, None] / 60 * np.array([200, 0, -50], np.float32)
+    measured = (path + rng.normal(0, 15, path.shape)).astype(np.float32)
+    follow = Kalman(measured[0], 15)
+    positions, velocities = np.array([follow(point, 1 / 60) for point in measured[1:]]).swapaxes(0, 1)
+    assert (positions - path[1:]).std() < 0.7 * 15
+    np.testing.assert_allclose(velocities[60:].mean(0), (200, 0, -50), atol=10)
 
 
 def test_the_filter_lags_little_in_fast_motion_and_keeps_rotations_rigid(random_hands):

@@ -1,0 +1,129 @@
+"""The live page: the frame, the hand in 3D, and the figures. Only this computer's own pages can reach it."""
+
+import io
+import re
+import threading
+import time
+from collections import deque
+from contextlib import redirect_stdout
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import viser
+from matplotlib import colormaps
+from PIL import Image, ImageColor, ImageDraw
+from websockets.asyncio import server as websockets_server
+
+from rbfhand.arrays import Array
+from rbfhand.hand.anatomy import CHAINS
+from rbfhand.live.session import Update
+from rbfhand.plots import COLOURS
+from rbfhand.results import Result
+from rbfhand.sensor import Frame
+from rbfhand.thermal.clean import clean
+from rbfhand.thermal.lens import Lens
+
+_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost):\d+")
+_BONES = np.array([chain[k : k + 2] for chain in CHAINS for k in range(4)])
+_TINTS = np.array([(200, 200, 200), *(ImageColor.getrgb(colour) for colour in COLOURS for _ in range(4))], np.uint8)
+_PERIOD, _STALE = 1 / 30, 1.5  # between drawings; without a frame before the page says so [s]
+_WIDTH = 384  # of the picture
+
+
+class _PrivateServer(viser.ViserServer):
+    def request_share_url(self, *_: Any, **__: Any) -> None:
+        """viser would open a tunnel to the internet for any page that asked."""
+
+
+class View:
+    """Draws on a thread of its own, and only the newest update, so that no pose waits for the page."""
+
+    def __init__(self, port: int = 8080) -> None:
+        # viser lets any web site that the user has open connect to it, and prints to standard output.
+        guarded = partial(websockets_server.serve, origins=[_OWN_PAGES])
+        with patch.object(websockets_server, "serve", guarded), redirect_stdout(io.StringIO()):
+            self._server = server = _PrivateServer("127.0.0.1", port, "rbfhand", verbose=False)
+        self.url = f"http://127.0.0.1:{server.get_port()}"
+        server.gui.configure_theme(control_width="large", dark_mode=True, show_logo=False, show_share_button=False)
+        server.scene.set_up_direction("-y")
+        server.initial_camera.position, server.initial_camera.look_at = (0.17, -0.1, -0.05), (0.07, 0, 0.38)
+        server.initial_camera.up, server.initial_camera.fov = (0, -1, 0), 0.95
+        server.scene.add_grid(
+            "/floor", width=1, height=1, plane="xz", cell_size=0.05, section_size=0.25, position=(0, 0.2, 0.4)
+        )
+        self._picture = server.gui.add_image(np.zeros((3, 4, 3), np.uint8))
+        self._texts: dict[str, Any] = {
+            name: server.gui.add_text(name, "", disabled=True) for name in ("Hand", "Confidence", "Gesture", "Rate")
+        }
+        colours = _TINTS[_BONES[:, [1, 1]]]
+        self._bones = server.scene.add_line_segments(
+            "/bones", np.zeros((20, 2, 3)), colours, thickness=0.008, visible=False
+        )
+        self._joints = server.scene.add_point_cloud(
+            "/joints",
+            np.zeros((21, 3)),
+            _TINTS,
+            point_size=0.008,
+            point_shape="circle",
+            precision="float32",
+            visible=False,
+        )
+        self._update: Update | None = None
+        self._times, self._closed = deque[float](maxlen=16), threading.Event()
+        self._thread = threading.Thread(target=self._keep_drawing, daemon=True)
+        self._thread.start()
+
+    def __call__(self, update: Update) -> None:
+        self._times.append(time.monotonic())
+        self._update = update
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+        with redirect_stdout(io.StringIO()):
+            self._server.stop()
+
+    def _keep_drawing(self) -> None:
+        drawn = None
+        while not self._closed.wait(_PERIOD):
+            update, times = self._update, self._times.copy()
+            if not times or time.monotonic() - times[-1] > _STALE:
+                self._show(Result((), None), "none", "waiting for frames")
+            elif update and update is not drawn and self._server.get_clients():
+                rate = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
+                self._show(update.result, update.gesture, f"{rate:.0f} frames a second")
+                if update.frame:
+                    self._picture.image = _picture(update.frame, update.result)
+                drawn = update
+
+    def _show(self, result: Result, gesture: str, rate: str) -> None:
+        hand = result.hand
+        values = hand.handedness if hand else "no hand", f"{hand.confidence if hand else 0:.0%}", gesture, rate
+        with self._server.atomic():
+            for text, value in zip(self._texts.values(), values, strict=True):
+                text.value = value
+            self._bones.visible = self._joints.visible = hand is not None
+            if hand:
+                metres: Array = hand.joints / np.float32(1000)
+                self._bones.points, self._joints.points = metres[_BONES], metres
+
+
+def _picture(frame: Frame, result: Result) -> Array:
+    """The frame in colour, with the skeleton."""
+    hand, width = result.hand, frame.pixels.shape[1]
+    if isinstance(frame.camera, Lens):
+        image = clean(frame.pixels[None])[0]
+        shades = (image - image.min()) / max(np.ptp(image), 4)
+    else:
+        step = width // _WIDTH + 1
+        depth = np.nan_to_num(frame.pixels[::step, ::step] * np.float32(frame.unit))
+        shades = np.where(depth > 0, 0.7 - (depth - (hand.joints[:, 2].mean() if hand else 700)) / 900, 0)
+    size = _WIDTH, round(_WIDTH * len(frame.pixels) / width)
+    picture = Image.fromarray(colormaps["bone"](shades, bytes=True)[..., :3]).resize(size, Image.Resampling.NEAREST)
+    if hand and result.camera:
+        points, pen = (result.camera.project(hand.joints) + 0.5) * _WIDTH / width, ImageDraw.Draw(picture)
+        for chain, colour in zip(CHAINS, COLOURS, strict=True):
+            pen.line(points[list(chain)].clip(-9999, 9999).ravel().tolist(), colour, 3)
+    return np.asarray(picture)
