@@ -111,7 +111,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
     seed, articulations, rotations = (draft.order[key] for key in ("seed", "articulations", "rotations"))
     if pool is None:
         pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]), recipe.habits)
-    with parallel_config(n_jobs=jobs, prefer="threads"):
+    with parallel_config("threading", n_jobs=jobs):
         learned = recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM]))
     tables = {
         "articulations": kkz.order_articulations(pool, articulations),
@@ -124,7 +124,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         *(partial(_row, recipe, tables, seed, index) for index in draft.missing_rows()),
     ]
     batches = {}
-    for kind, index, samples in run(lambda task: task(), [(task,) for task in tasks], jobs, "Rendering"):
+    for kind, index, samples in run(tasks, len(tasks), jobs, "Rendering", far=True):
         if kind == ROTATION:
             draft.write_row(index, *samples)
         else:
@@ -135,7 +135,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
     def grouped(kind: str) -> Tables:
         return looks.group(kind, local[kind][0], np.random.default_rng([seed, _LOOK_STREAM]))
 
-    for found in run(grouped, [(kind,) for kind in recipe.local], jobs, "Grouping"):
+    for found in run([partial(grouped, kind) for kind in recipe.local], len(recipe.local), jobs, "Grouping"):
         tables |= found
     draft.write_tables(tables | {"start_descriptors": x, "start_targets": y})
 
@@ -151,7 +151,8 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         chosen = validate([split], recipe.start_importance, recipe.narrowest, recipe.start_centres and 768)
         return kind, chosen | {"n_centres": recipe.start_centres}
 
-    networks = dict(run(tuned, [(kind,) for kind in (INITIALISER, *recipe.specialists)], jobs, "Validating"))
+    kinds = INITIALISER, *recipe.specialists
+    networks = dict(run([partial(tuned, kind) for kind in kinds], len(kinds), jobs, "Validating"))
     centres = dict.fromkeys(recipe.specialists, articulations * rotations)
     centres[INITIALISER] = recipe.start_centres or len(x)
     centres |= {kind: tables[f"{kind}_members"].size for kind in recipe.local}

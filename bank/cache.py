@@ -6,16 +6,17 @@ import sqlite3
 import struct
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import diskcache
 import numpy as np
 from diskcache.core import MODE_BINARY, MODE_RAW
 
-from rbfhand.arrays import aligned
+from rbfhand.arrays import Array, aligned
 from rbfhand.bank import home
 from rbfhand.bank.store import INITIALISER, Bank
 from rbfhand.bank.workers import one_blas_thread, run
@@ -109,7 +110,7 @@ class NetworkCache:
             self.stats.disk_hits += 1
         else:
             with one_blas_thread():
-                blob = _trained(self.bank, key)
+                ((_, blob),) = _Training(self.bank, [key])()
             with suppress(InputError):  # a full disk only costs time here
                 self._store(key, blob)
             self.stats.retrained += 1
@@ -133,9 +134,16 @@ class NetworkCache:
             batches = [[key] for key in missing[:1] if key[0] == INITIALISER]  # it may be by far the largest
             rest = missing[len(batches) :]
             batches += [rest[at : at + 8] for at in range(0, len(rest), 8)]
-            for blobs in run(_trained_batch, [(self.bank, batch) for batch in batches], jobs, "Training networks"):
+            tasks = (_Training(self.bank, batch) for batch in batches)
+            for blobs in run(tasks, len(batches), jobs, "Training networks", far=True):
                 for key, blob in blobs:
                     self._store(key, blob)
+
+    def preload(self) -> None:
+        """Fill the memory tier, if all the networks fit in both."""
+        if self.bank.manifest["network_bytes"] <= min(self.memory_limit, self.disk_limit):
+            for key in self.bank.networks():
+                self.get(*key)
 
     def _name(self, key: tuple[str, int]) -> str:
         return f"{self.bank.id}/{key[0]}/{key[1]}"
@@ -157,11 +165,27 @@ class NetworkCache:
             ) from None
 
 
-def _trained(bank: Bank, key: tuple[str, int]) -> bytes:
+_Job = tuple[tuple[str, int], tuple[Array, Array], dict[str, Any]]  # a network's key, samples and settings
+
+
+@dataclass
+class _Training:
+    """A task that reads its samples where it runs, unless it is sent to a machine that may not have the bank."""
+
+    bank: Bank
+    keys: list[tuple[str, int]]
+
+    def _jobs(self) -> Iterator[_Job]:
+        return ((key, self.bank.samples(*key), self.bank.manifest["networks"][key[0]]) for key in self.keys)
+
+    def __call__(self) -> list[tuple[tuple[str, int], bytes]]:
+        return _trained(self._jobs())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial, (_trained, list(self._jobs()))
+
+
+def _trained(jobs: Iterable[_Job]) -> list[tuple[tuple[str, int], bytes]]:
     from rbfhand.bank.training import train  # scikit-learn takes longer to import than an estimate may
 
-    return _pack(train(bank.samples(*key), bank.manifest["networks"][key[0]]))
-
-
-def _trained_batch(bank: Bank, keys: list[tuple[str, int]]) -> list[tuple[tuple[str, int], bytes]]:
-    return [(key, _trained(bank, key)) for key in keys]
+    return [(key, _pack(train(samples, settings))) for key, samples, settings in jobs]

@@ -1,8 +1,8 @@
 """Running a build's tasks in parallel, under a progress bar."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -21,13 +21,22 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _controller().limit(limits=1)
 
 
-def run(task: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], jobs: int, label: str) -> Iterator[Result]:
-    """Yield `task(*a)` for each of `arguments`, in the order in which they finish."""
+def run(
+    tasks: Iterable[Callable[[], Result]], count: int, jobs: int, label: str, far: bool = False
+) -> Iterator[Result]:
+    """Yield the results of `count` tasks, in the order in which they finish. `far` ones may go to a cluster.
+
+    A task carries its own data. Were that an argument, joblib would scatter it, and it would be lost with its worker.
+    """
     from joblib import Parallel, delayed
     from tqdm import tqdm
 
     with one_blas_thread():
-        parallel = Parallel(jobs, prefer="threads", return_as="generator_unordered")
-        yield from tqdm(
-            parallel(delayed(task)(*a) for a in arguments), label, len(arguments), disable=None, leave=False
-        )
+        parallel = Parallel(jobs, None if far else "threading", "generator_unordered", prefer="threads")
+        results = parallel(delayed(partial(_alone, task))() for task in tasks)
+        yield from tqdm(results, label, count, disable=None, leave=False)
+
+
+def _alone(task: Callable[[], Result]) -> Result:
+    with one_blas_thread():
+        return task()

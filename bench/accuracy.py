@@ -13,7 +13,7 @@ from rbfhand.api import Estimator
 from rbfhand.arrays import Array
 from rbfhand.bank.cache import NetworkCache
 from rbfhand.bank.default import open_bank
-from rbfhand.bench.nearest import NearestNetworks
+from rbfhand.bench.nearest import nearest
 from rbfhand.depth.sensor import DepthSensor
 from rbfhand.depth.view import DepthView
 from rbfhand.frames import depth_frame
@@ -68,7 +68,7 @@ def main(datasets: tuple[Path, ...], frames: int, paper: bool) -> None:
         labelled = list(read_labelled(path)) if path else simulated(frames)
         errors = stages(DepthSensor(tables, networks), labelled)
         row = [errors[stage] for stage in ("initialiser", "specialists", "fit", "final")]
-        for rival in (networks, NearestNetworks(networks)):
+        for rival in (networks, nearest(networks)):
             row.append(stages(DepthSensor(tables, rival, fit=False), labelled)["final"])
         if paper:
             results = Results(Estimator(method="paper").stream((clip for clip, _ in labelled), jobs=1))

@@ -1,6 +1,7 @@
-"""The baseline that the specialists have to beat: the nearest neighbour among the same samples."""
+"""The nearest neighbour, which the specialists have to beat; and a way to put any baseline in their place."""
 
-from functools import cache
+import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,36 @@ from rbfhand.bank.cache import NetworkCache
 from rbfhand.network import INITIALISER
 
 
-class _Nearest:
+class Nearest:
     def __init__(self, descriptors: Array, targets: Array) -> None:
-        self._descriptors, self._targets = descriptors, targets
-        self._half_norms = np.square(descriptors, dtype=np.float32).sum(1) / 2
+        self._descriptors, self._targets = descriptors.astype(np.float32), targets
+        self._half_norms = np.square(self._descriptors).sum(1) / 2
+        self.nbytes = descriptors.nbytes + targets.nbytes
 
     def predict(self, samples: Array) -> Array:
         return self._targets[(samples @ self._descriptors.T - self._half_norms).argmax(1)].astype(np.float32)
 
 
-class NearestNetworks:
-    """Stands in for a bank's networks. The initialiser stays, so that both start from the same poses."""
+class Replaced:
+    """Stands in for a bank's networks. The initialiser stays, so that all start from the same poses.
 
-    def __init__(self, networks: NetworkCache) -> None:
-        self._networks = networks
-        self._specialist = cache(lambda kind, index: _Nearest(*networks.bank.samples(kind, index)))
+    `fit(kind, descriptors, targets)` makes a specialist when it is first asked for.
+    """
+
+    def __init__(self, networks: NetworkCache, fit: Callable[[str, Array, Array], Any]) -> None:
+        self._networks, self._fit = networks, fit
+        self.made: dict[tuple[str, int], Any] = {}
+        self.seconds = 0.0
 
     def get(self, kind: str, index: int = 0) -> Any:
-        return self._networks.get(kind) if kind == INITIALISER else self._specialist(kind, index)
+        if kind == INITIALISER:
+            return self._networks.get(kind, index)
+        if (kind, index) not in self.made:
+            started = time.process_time()
+            self.made[kind, index] = self._fit(kind, *self._networks.bank.samples(kind, index))
+            self.seconds += time.process_time() - started
+        return self.made[kind, index]
+
+
+def nearest(networks: NetworkCache) -> Replaced:
+    return Replaced(networks, lambda _, descriptors, targets: Nearest(descriptors, targets))

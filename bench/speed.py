@@ -30,6 +30,13 @@ def _seconds(action: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - start
 
 
+def reference_ms() -> float:
+    """The product of two 1024 × 1024 float32 matrices on one thread, by which machines' times compare."""
+    matrix = np.ones((1024, 1024), np.float32)
+    with one_blas_thread():
+        return min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3
+
+
 def _row(name: str, value: str) -> None:
     click.echo(f"| {name} | {value} |")
 
@@ -80,12 +87,7 @@ def _commands(sensor: str, pixels: Array, cold: bool) -> None:
 @click.option("--frames", default=300, help="How many frames to simulate for each row.")
 def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
     click.echo("| What | Measured |\n|---|---|")
-    matrix = np.ones((1024, 1024), np.float32)
-    with one_blas_thread():
-        _row(
-            "Reference: 1024² float32 product",
-            f"{min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3:.1f} ms",
-        )
+    _row("Reference: 1024² float32 product", f"{reference_ms():.1f} ms")
     film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
     warm = thermal_scenes.film(frames, seed=1, busy=0)
     for sensor, first in (("thermal", warm.thermal[0]), ("depth", film.depth[0])):

@@ -11,7 +11,7 @@ import numpy as np
 from rbfhand import metrics
 from rbfhand.api import Estimator
 from rbfhand.arrays import Array
-from rbfhand.hand import state
+from rbfhand.bench.comparison.sets import usual
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.pose import is_left
 from rbfhand.synth.thermal_scenes import Scenes, film, stills
@@ -28,14 +28,6 @@ def _row(name: str, scenes: Scenes, chosen: Array | slice = slice(None), **optio
     click.echo(f"| {name} | {figures} | {side:.1%} |")
 
 
-def _usual(scenes: Scenes) -> Array:
-    """Frames of a palm that faces the sensor to within 40°, at 25–50 cm."""
-    centres = state.centres_of(scenes.states)
-    distances = np.linalg.norm(centres, axis=1)
-    facing = -(state.axes_of(scenes.states)[:, :, 2] * centres).sum(1) / distances
-    return (facing > np.cos(np.radians(40))) & (distances > 250) & (distances < 500)
-
-
 @click.command(help=__doc__)
 @click.option("--frames", default=2000, help="How many frames to simulate for each row.")
 def main(frames: int) -> None:
@@ -44,11 +36,11 @@ def main(frames: int) -> None:
     for lens in (55, 110):
         _row(f"Anything, {lens}° lens", stills(frames, 1, lens))
     scenes = stills(frames, 1, busy=0)
-    _row("Palm, 25–50 cm, plain room", scenes, _usual(scenes))
-    _row("The same, `--no-fit`", scenes, _usual(scenes), fit=False)
+    _row("Palm, 25–50 cm, plain room", scenes, usual(scenes.states))
+    _row("The same, `--no-fit`", scenes, usual(scenes.states), fit=False)
     for room in (18, 22, 26, 30):
         scenes = stills(frames, 1, busy=0, room=room, skin=33)
-        _row(f"The same, room at {room} °C, skin at 33 °C", scenes, _usual(scenes))
+        _row(f"The same, room at {room} °C, skin at 33 °C", scenes, usual(scenes.states))
         scenes = stills(frames, 1, room=room, skin=33)
         _row(f"Anything, 55° lens, room at {room} °C", scenes)
     films = [film(frames // 8, seed, busy=0) for seed in range(8)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rbfhand.cli.common import PATH, estimator_options, option_files, protect
+from rbfhand.cli.common import PATH, estimator_options, given, option_files, protect
 from rbfhand.cli.evaluate import estimate_labelled
 
 
@@ -16,10 +16,11 @@ from rbfhand.cli.evaluate import estimate_labelled
 def command(dataset: Path, output: Path, jobs: int | None, **options: Any) -> None:
     """Fit a small correction to your own labelled frames."""
     from rbfhand.correction import Correction
+    from rbfhand.io.labelled import read_labelled
 
     if options["correction"]:
         raise click.UsageError("a correction is fitted to uncorrected poses; leave out --correction")
     protect([dataset, *dataset.rglob("*"), *option_files(options)], output)
-    correction = Correction.fit(*estimate_labelled(dataset, jobs, options))
+    correction = Correction.fit(*estimate_labelled(dataset, read_labelled(dataset, given(options)), jobs, options))
     correction.save(output)
     click.echo("On frames held out of the fit, MPJPE goes from {:.1f} to {:.1f} mm.".format(*correction.errors))

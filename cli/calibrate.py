@@ -18,11 +18,11 @@ def command(
 ) -> None:
     """Measure one person's hand from a few frames that show it open."""
     from rbfhand.calibration import Calibration
-    from rbfhand.io.clips import files_in, read_clip
+    from rbfhand.io.clips import files_in, read_clips
 
     files = [file for path in inputs for file in files_in(path)]
     protect([*files, options["intrinsics"]], output)
-    clips = (read_clip(file, given(options)) for file in files)
+    clips = (clip for file in files for clip in read_clips(file, given(options)))
     calibration = Calibration.of(estimator_for(options).stream(clips, jobs), distance)
     if output:
         calibration.save(output)

@@ -26,9 +26,7 @@ def _jobs(context: click.Context, parameter: click.Parameter, value: int | None)
 
 
 JOBS = click.option("--jobs", type=click.IntRange(-1), callback=_jobs, help="Cores to use; -1 is all of them.")
-METHOD = click.option(
-    "--method", type=click.Choice(["rbfn", "paper"]), default="rbfn", help="Ours, or the 2019 paper's as published."
-)
+SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Share the work out on this Dask cluster.")
 SENSORS = click.Choice(["depth", "thermal"])
 _FRAME_OPTIONS = (
     click.option("--bank", type=PATH, metavar="DIR", help="A bank other than the largest one kept."),
@@ -38,31 +36,44 @@ _FRAME_OPTIONS = (
     click.option("--hand", type=click.Choice(["auto", "left", "right"]), help="Which hand the frames show."),
     click.option("--depth-unit", type=POSITIVE, metavar="MM", help="The pixels' unit, if not millimetres or metres."),
     click.option("--mirror", is_flag=True, help="The frames have been flipped left to right."),
-    JOBS,
 )
 _SEARCH_OPTIONS = (
-    METHOD,
+    click.option(
+        "--method",
+        type=click.Choice(["rbfn", "paper", "tapor", "nano"]),
+        default="rbfn",
+        help="Ours; the 2019 paper's, for depth; or a neural model, for thermal frames.",
+    ),
+    click.option("--model", type=PATH, metavar="FILE", help="For tapor or nano: a model from `rbfhand train`."),
     click.option("--fit/--no-fit", default=True, help="Polish the networks' result with the model fit."),
     click.option("--calibration", type=PATH, metavar="FILE", help="A hand shape from `rbfhand calibrate`."),
     click.option("--hand-size", type=POSITIVE, metavar="MM", help="From the wrist to the middle fingertip joint."),
     click.option("--correction", type=PATH, metavar="FILE", help="A correction from `rbfhand adapt`."),
-    click.option("--track", is_flag=True, help="The frames follow each other: track the hand and steady it."),
-    click.option("--fps", type=POSITIVE, default=30.0, help="The frame rate, for --track."),
+    click.option("--fps", type=POSITIVE, default=30.0, help="The rate of a file's frames."),
 )
+_TRACK = click.option("--track", is_flag=True, help="The frames follow each other: track the hand and steady it.")
+BAUD = click.option("--baud", type=click.IntRange(50, 10**8), default=115200, help="A serial port's speed.")
 
 
-def frame_options(command: Command) -> Command:
-    """The options that say how to read frames."""
-    for option in reversed(_FRAME_OPTIONS):
+def _with(command: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
 
 
+def frame_options(command: Command) -> Command:
+    """The options that say how to read frames."""
+    return _with(command, *_FRAME_OPTIONS, JOBS)
+
+
+def live_options(command: Command) -> Command:
+    """The options that say how to read frames and how to estimate, one frame at a time."""
+    return _with(command, *_FRAME_OPTIONS, *_SEARCH_OPTIONS)
+
+
 def estimator_options(command: Command) -> Command:
-    """Those, and the options that say how to estimate."""
-    for option in reversed(_SEARCH_OPTIONS):
-        command = option(command)
-    return frame_options(command)
+    """The same, for many frames."""
+    return live_options(_with(command, _TRACK, JOBS))
 
 
 def given(options: dict[str, Any]) -> "Given":
@@ -76,6 +87,12 @@ def given(options: dict[str, Any]) -> "Given":
 
 def estimator_for(options: dict[str, Any]) -> "Estimator":
     from rbfhand.api import Estimator
+
+    return Estimator(**api_options(options))
+
+
+def api_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The command's options as the API takes them."""
     from rbfhand.calibration import Calibration
 
     options = dict(options)
@@ -83,12 +100,12 @@ def estimator_for(options: dict[str, Any]) -> "Estimator":
         if options["calibration"]:
             raise click.UsageError("give --hand-size or --calibration, not both")
         options["calibration"] = Calibration(size)
-    return Estimator(**options)
+    return options
 
 
 def option_files(options: dict[str, Any]) -> list[Path | str | None]:
     """The files that options may name."""
-    return [options.get(name) for name in ("intrinsics", "calibration", "correction")]
+    return [options.get(name) for name in ("intrinsics", "calibration", "correction", "model")]
 
 
 def mention_estimated_camera(results: Iterable["Result"]) -> bool:

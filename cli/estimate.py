@@ -1,12 +1,11 @@
 """`rbfhand estimate`."""
 
-import json
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -25,10 +24,10 @@ from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.io.clips import Clip, Given
+    from rbfhand.io.writers import Row
     from rbfhand.results import Result
     from rbfhand.sensor import Frame
 
-Row = tuple[Path, "Result"]  # a frame's file and its result
 _MOST_LISTED = 20  # frames that a terminal is told about one by one
 
 
@@ -39,40 +38,44 @@ class _Reader:
         self._files, self._given = files, given
         self.failed = False
         self.first: list[tuple[Path, Clip]] = []
-        self._sources: deque[Path] = deque()
+        self._sources: deque[Iterator[str]] = deque()
 
     def __iter__(self) -> Iterator["Clip"]:
-        from rbfhand.io.clips import read_clip
+        from rbfhand.io.clips import files_in, read_clips
 
         for file in self._files:
             try:
-                clip = read_clip(file, self._given)
+                if file.is_dir():
+                    files_in(file)
+                for clip in read_clips(file, self._given):
+                    if sum(len(kept.frames) for _, kept in self.first) < _MOST_LISTED:
+                        self.first.append((file, clip))
+                    self._sources.append(repeat(str(file), len(clip.frames)))
+                    yield clip
             except InputError as error:
                 complain(error)
                 self.failed = True
-                continue
-            if sum(len(kept.frames) for _, kept in self.first) < _MOST_LISTED:
-                self.first.append((file, clip))
-            self._sources.extend([file] * len(clip.frames))
-            yield clip
 
-    def next_source(self) -> Path:
+    def next_source(self) -> str:
         """The file of the next frame that has no result yet."""
-        return self._sources.popleft()
+        while (source := next(self._sources[0], None)) is None:
+            self._sources.popleft()
+        return source
 
 
 @click.command("estimate")
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
-@click.option("--output", "-o", type=PATH, metavar="FILE", help="Save the results as .npz or .jsonl.")
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="Save the results as .npz, .jsonl, .csv or .bvh.")
 @click.option("--plot", type=PATH, callback=picture, metavar="FILE", help="Draw the first frames with their skeletons.")
 @estimator_options
 def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jobs: int | None, **options: Any) -> None:
-    """Poses for frames, stacks and folders."""
-    from rbfhand.io.clips import files_in
+    """Poses for frames, stacks, folders and logs."""
+    from rbfhand.io.writers import Row, save_rows, write_lines
+    from rbfhand.results import SUFFIXES
 
-    if output and output.suffix.lower() not in (".npz", ".jsonl"):
-        raise click.BadParameter("the name has to end in .npz or .jsonl", param_hint="--output")
-    found = (file for path in inputs for file in files_in(path))
+    if output and output.suffix.lower() not in SUFFIXES:
+        raise click.BadParameter(f"the name has to end in {', '.join(SUFFIXES)}", param_hint="--output")
+    found = (file for path in inputs for file in _files_or_itself(path))
     files = [file for file in found if file in inputs or not _is_earlier_output(file, output, plot)]
     protect([*files, *option_files(options)], output, plot)
     reader = _Reader(files, given(options))
@@ -92,11 +95,11 @@ def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jo
             yield reader.next_source(), result
 
     if output:
-        _save(rows(), output)
+        save_rows(_counted(rows()), output, options["fps"])
     elif sys.stdout.isatty():
         _summarise(rows())
     else:
-        _write_lines(rows(), sys.stdout.buffer)
+        write_lines(rows(), sys.stdout.buffer)
     mention_estimated_camera(early)
     if not any_hand:
         _explain_absence(estimator.prepare(first, 0))
@@ -107,6 +110,16 @@ def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jo
         shown = zip(early[: plots.MOST_DRAWN], places, strict=False)
         plots.plot_poses([(f"{file.name} [{i}]", estimator.prepare(clip, i), r) for r, (file, clip, i) in shown], plot)
     sys.exit(int(reader.failed))
+
+
+def _files_or_itself(path: Path) -> list[Path]:
+    """A folder with no frames is reported in its turn, as a bad file is."""
+    from rbfhand.io.clips import files_in
+
+    try:
+        return files_in(path)
+    except InputError:
+        return [path]
 
 
 def _is_earlier_output(file: Path, *outputs: Path | None) -> bool:
@@ -127,32 +140,15 @@ def _explain_absence(frame: "Frame") -> None:
     click.echo(f"No hand was found. The first frame has {read}; if in doubt, check {check}.", err=True)
 
 
-def _write_lines(rows: Iterable[Row], file: BinaryIO) -> None:
-    for index, (source, result) in enumerate(rows):
-        file.write(json.dumps({"frame": index, "source": str(source), **result.to_json()}).encode() + b"\n")
-        file.flush()
+def _counted(rows: Iterable["Row"]) -> Iterable["Row"]:
+    if not sys.stderr.isatty():
+        return rows
+    from tqdm import tqdm
+
+    return tqdm(rows, unit=" frames", delay=1, leave=False)
 
 
-def _save(rows: Iterable[Row], path: Path) -> None:
-    import numpy as np
-
-    from rbfhand.io.files import replacing
-    from rbfhand.results import Results
-
-    if sys.stderr.isatty():
-        from tqdm import tqdm
-
-        rows = tqdm(rows, unit=" frames", delay=1, leave=False)
-    with replacing(path) as file:
-        if path.suffix.lower() == ".jsonl":
-            _write_lines(rows, file)
-        else:
-            done = list(rows)
-            sources = np.array([str(source) for source, _ in done], str)
-            np.savez(file, allow_pickle=False, source=sources, **Results(result for _, result in done).to_arrays())
-
-
-def _summarise(rows: Iterable[Row]) -> None:
+def _summarise(rows: Iterable["Row"]) -> None:
     frames = found = 0
     for frames, (_, result) in enumerate(rows, 1):
         found += bool(hand := result.hand)

@@ -9,24 +9,34 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rbfhand.cli.common import PATH, estimator_for, estimator_options, given, mention_estimated_camera
+from rbfhand.cli.common import (
+    PATH,
+    SCHEDULER,
+    estimator_for,
+    estimator_options,
+    given,
+    mention_estimated_camera,
+    option_files,
+    protect,
+)
 from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.arrays import Array
+    from rbfhand.io.labelled import Labelled
     from rbfhand.results import Results
 
 
-def estimate_labelled(dataset: Path, jobs: int | None, options: dict[str, Any]) -> tuple["Results", "Array"]:
+def estimate_labelled(
+    dataset: Path, labelled: "Labelled", jobs: int | None, options: dict[str, Any]
+) -> tuple["Results", "Array"]:
     """A labelled set's results and its true joints."""
     import numpy as np
     from tqdm import tqdm
 
     from rbfhand.io.clips import Clip
-    from rbfhand.io.labelled import read_labelled
     from rbfhand.results import Results
 
-    labelled = read_labelled(dataset, given(options))
     if (first := next(labelled, None)) is None:
         raise InputError(f"{dataset} has no labelled frames")
     truths = []
@@ -42,15 +52,25 @@ def estimate_labelled(dataset: Path, jobs: int | None, options: dict[str, Any]) 
 
 @click.command("evaluate")
 @click.argument("dataset", type=PATH)
-@click.option("--output", "-o", type=PATH, metavar="DIR", help="Save report.json and errors.png there.")
+@click.option("--output", "-o", type=PATH, metavar="DIR", help="Save report.json, errors.png and uvd.txt there.")
 @estimator_options
-def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any) -> None:
-    """Errors, curves and a report on labelled frames: an .npz with joints, MSRA15 or TAPOR."""
+@SCHEDULER
+def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str | None, **options: Any) -> None:
+    """Errors, curves and a report on labelled frames: an .npz with joints, MSRA15, ICVL, NYU or TAPOR."""
     from rbfhand import metrics
+    from rbfhand.cluster import on_cluster
     from rbfhand.io.files import replacing
+    from rbfhand.io.labelled import open_labelled
 
-    results, truth = estimate_labelled(dataset, jobs, options)
-    report = metrics.report(results.joints, truth)
+    written = [output / name for name in ("report.json", "errors.png", "uvd.txt")] if output else []
+    protect([dataset, *option_files(options)], *written)
+    subset, labelled = open_labelled(dataset, given(options))
+    if scheduler and options["track"]:
+        raise click.UsageError("tracking takes the frames one by one; leave out --track or --scheduler")
+    with on_cluster(scheduler):
+        results, truth = estimate_labelled(dataset, labelled, jobs or (-1 if scheduler else None), options)
+    joints = subset.weights @ results.joints
+    report = metrics.report(joints, truth, subset.names, subset.root)
     report["camera_estimated"] = mention_estimated_camera(results)
     if output:
         from rbfhand.plots import plot_errors
@@ -58,6 +78,9 @@ def command(dataset: Path, output: Path | None, jobs: int | None, **options: Any
         with replacing(output / "report.json") as file:
             file.write(json.dumps(report, indent=1).encode())
         plot_errors(report, output / "errors.png")
+        with replacing(output / "uvd.txt") as file:
+            for hand, result in zip(joints, results, strict=True):
+                subset.write_uvd(file, hand, result.camera)
     if not sys.stdout.isatty():
         click.echo(json.dumps(report))
         return

@@ -7,13 +7,16 @@ import sys
 import click
 
 import rbfhand
-from rbfhand.cli import adapt, calibrate, demo, estimate, evaluate, synth
+from rbfhand.cli import adapt, bench, calibrate, demo, estimate, evaluate, export, gesture, live, synth, train
 from rbfhand.cli.common import complain
 from rbfhand.errors import InputError
 
 
 @click.group(
-    commands=[module.command for module in (demo, synth, estimate, evaluate, calibrate, adapt)],
+    commands=[
+        module.command
+        for module in (demo, synth, estimate, evaluate, live, gesture, calibrate, adapt, train, export, bench)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(rbfhand.__version__)

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -15,18 +15,25 @@ from rbfhand.bank.cache import CacheStats, NetworkCache
 from rbfhand.bank.default import open_bank
 from rbfhand.bank.store import Bank
 from rbfhand.calibration import Calibration
+from rbfhand.camera import Camera
 from rbfhand.correction import Correction
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, needs_extra
 from rbfhand.frames import SENSORS, as_stack, depth_frame, sensor_of, thermal_frame
+from rbfhand.gestures import taught
 from rbfhand.io.cameras import parse_camera
 from rbfhand.io.clips import Clip, Given
 from rbfhand.results import Hand, Result, Results
-from rbfhand.sensor import SIDES, Frame, Sensor, Wanted
+from rbfhand.sensor import SIDES, Finding, Frame, Sensor, Wanted
 from rbfhand.thermal.lens import FIELDS, Lens
 from rbfhand.tracking import Tracker
 
-METHODS = ("rbfn", "paper")
+if TYPE_CHECKING:
+    from rbfhand.thermal.direct import Guesser
+
+NEURAL = ("tapor", "nano")
+METHODS = ("rbfn", "paper", *NEURAL)
 _BATCH = 32  # frames in one task for a worker
+_ROUND = 128  # such tasks for each worker, whose results may be waiting at once
 _WORTH_WORKERS = 512  # frames; workers take seconds to start and to fill their caches, so they need as many again
 
 
@@ -38,6 +45,7 @@ class Options:
     sensor: str | None = None  # "depth" or "thermal"; None goes by the frames' shape
     lens: int | None = None  # of thermal frames, 55 or 110; None is what the file says, else 55
     method: str = "rbfn"
+    model: Path | str | None = None  # for "tapor" and "nano", one from `rbfhand train`; None is the shipped one
     fit: bool = True  # polish the networks' result with the model fit
     hand: str | None = None  # "left", "right" or "auto"; None is what the file says, else "auto"
     calibration: Calibration | Path | str | None = None
@@ -53,6 +61,10 @@ class Options:
         for name, choices in {"method": METHODS, "hand": SIDES, "sensor": SENSORS, "lens": FIELDS}.items():
             if (value := getattr(self, name)) not in list(choices) and (value is not None or name == "method"):
                 raise InputError(f"{name} is one of {', '.join(map(str, choices))}, not {value!r}")
+        if self.model and self.method not in NEURAL:
+            raise InputError("a model is for the method tapor or nano; say which")
+        if self.method in NEURAL and (self.bank or not self.fit):
+            raise InputError(f"the method {self.method} has no bank and no fit to leave out")
         if not isinstance(self.correction, Correction | Path | str | None):
             raise InputError("correction is a Correction or the path of one")
         if not isinstance(self.calibration, Calibration | Path | str | None):
@@ -83,7 +95,8 @@ class Estimator:
     def __init__(self, intrinsics: Any = None, **options: Any) -> None:
         self.camera = None if intrinsics is None else parse_camera(intrinsics)
         self.options = Options(**options).loaded()
-        self._opened: dict[str, tuple[Sensor, NetworkCache]] = {}
+        self._opened: dict[str, tuple[Sensor, NetworkCache | None]] = {}
+        self._namer = taught.Namer()
         self._tracker: tuple[tuple[str, str], Tracker] | None = None
         bank = self.options.bank
         if known := self.options.sensor or (bank and Bank(Path(bank)).order["sensor"]):
@@ -100,18 +113,25 @@ class Estimator:
     @property
     def cache_stats(self) -> CacheStats:
         """Those of the bank that was opened last."""
-        return next(reversed(self._opened.values()))[1].stats if self._opened else CacheStats()
+        caches = [cache for _, cache in self._opened.values() if cache]
+        return caches[-1].stats if caches else CacheStats()
+
+    def preload(self, kind: str) -> None:
+        """Bring as many of a sensor's networks into memory as fit, so that no frame waits for the disk."""
+        self.sensor(kind)
+        if cache := self._opened[kind][1]:
+            cache.preload()
 
     def reset(self) -> None:
         """Forget the hand that is being tracked."""
         self._tracker = None
 
-    def estimate(self, frame: ArrayLike) -> Result:
-        """The hand in one frame (H, W). With `track`, it follows the frame before."""
+    def estimate(self, frame: ArrayLike, interval: float | None = None) -> Result:
+        """The hand in one frame (H, W). With `track`, it follows the frame before, by `interval` seconds if given."""
         clip = self._clip(frame)
         if len(clip.frames) != 1:
             raise InputError(f"estimate takes one frame, not {len(clip.frames)}; use estimate_batch")
-        return self._estimate_clip(clip)[0]
+        return self.estimate_clip(clip, interval)[0]
 
     def estimate_batch(self, frames: ArrayLike, jobs: int | None = None) -> Results:
         """The hands in a stack of frames (N, H, W). See `stream` for `jobs`."""
@@ -129,23 +149,28 @@ class Estimator:
                 return
             for clip in batch:
                 frames += len(clip.frames)
-                yield from self._estimate_clip(clip)
+                yield from self.estimate_clip(clip)
         ahead = list(islice(batches, _WORTH_WORKERS // _BATCH if jobs is None else 1))
         if jobs is None and len(ahead) < _WORTH_WORKERS // _BATCH:
             yield from self.stream(chain.from_iterable(ahead), jobs=1)
             return
-        from joblib import Parallel, delayed
+        from joblib import Parallel, delayed, effective_n_jobs
 
-        parallel = Parallel(jobs or -1, return_as="generator", max_nbytes=None)
-        tasks = ([(self._pinned(clip), clip) for clip in batch] for batch in chain(ahead, batches))
-        for results in parallel(map(delayed(_estimate_clips), tasks)):
-            yield from results
+        # joblib would keep every result that the caller has not yet taken, so it gets the work in rounds.
+        parallel, rest = Parallel(jobs or -1, return_as="generator", max_nbytes=None), chain(ahead, batches)
+        for first in rest:
+            work = chain([first], islice(rest, _ROUND * effective_n_jobs(jobs or -1)))
+            tasks = (partial(_estimate_clips, [(self._pinned(clip), clip) for clip in batch]) for batch in work)
+            for results in parallel(delayed(task)() for task in tasks):
+                yield from results
 
     def _pinned(self, clip: Clip) -> Options:
         """Options with which a worker opens the same bank for a clip."""
         kind = sensor_of(clip.frames)
         self.sensor(kind)
-        return replace(self.options, bank=self._opened[kind][1].bank.path)
+        cache = self._opened[kind][1]
+        model = self.options.model and Path(self.options.model).resolve()
+        return replace(self.options, bank=cache.bank.path.resolve() if cache else None, model=model)
 
     def prepare(self, clip: Clip, index: int) -> Frame:
         """One frame of a clip as the sensor gets it."""
@@ -156,23 +181,33 @@ class Estimator:
     def _clip(self, frames: ArrayLike) -> Clip:
         return Given(self.camera, lens=self.options.lens).clip(as_stack(frames, self.options.sensor)[0])
 
-    def _estimate_clip(self, clip: Clip) -> list[Result]:
+    def estimate_clip(self, clip: Clip, interval: float | None = None) -> list[Result]:
+        """In this process. `interval` [s] replaces that of the option `fps`."""
         options, results = self.options, []
         kind, side = key = sensor_of(clip.frames), options.hand or clip.hand or "auto"
-        shape = options.calibration.shape if isinstance(options.calibration, Calibration) else None
-        sensor, wanted = self.sensor(kind), Wanted(SIDES[side], shape)
+        sensor, wanted = self.sensor(kind), self.wanted(side)
         if options.track and (self._tracker is None or self._tracker[0] != key):
-            self._tracker = key, Tracker(sensor, wanted, options.fps)
+            self._tracker = key, Tracker(sensor, wanted)
         for index in range(len(clip.frames)):
             frame = self.prepare(clip, index)
-            found = self._tracker[1](frame) if self._tracker else sensor.locate(frame, wanted)
-            if found and isinstance(options.correction, Correction):
-                found = found._replace(state=options.correction(found.state[None])[0])
-            results.append(Result((Hand.of(found),) if found else (), found.camera if found else frame.camera))
+            found = (
+                self._tracker[1](frame, interval or 1 / options.fps) if self._tracker else sensor.locate(frame, wanted)
+            )
+            results.append(self.result_of(found, frame.camera))
         return results
 
+    def wanted(self, side: str | None) -> Wanted:
+        """What the options say of the hand, and else what the frames' source does."""
+        shape = self.options.calibration.shape if isinstance(self.options.calibration, Calibration) else None
+        return Wanted(SIDES[self.options.hand or side or "auto"], shape)
 
-def _open_sensor(kind: str, options: Options) -> tuple[Sensor, NetworkCache]:
+    def result_of(self, found: Finding | None, camera: Camera | None) -> Result:
+        if found and isinstance(self.options.correction, Correction):
+            found = found._replace(state=self.options.correction(found.state[None])[0])
+        return Result((Hand.of(found, self._namer),), found.camera) if found else Result((), camera)
+
+
+def _open_sensor(kind: str, options: Options) -> tuple[Sensor, NetworkCache | None]:
     """Each sensor's modules are imported only for its frames, which keeps a command's start short."""
 
     def networks(path: Path | str | None, method: str) -> NetworkCache:
@@ -180,6 +215,12 @@ def _open_sensor(kind: str, options: Options) -> tuple[Sensor, NetworkCache]:
         cache.fill()
         return cache
 
+    if options.method in NEURAL:
+        if kind != "thermal":
+            raise InputError(f"the method {options.method} is for thermal frames, not depth frames")
+        from rbfhand.thermal.direct import DirectSensor
+
+        return DirectSensor(open_model(options.method, options.model)), None
     cache = networks(options.bank, options.method)
     if kind == "thermal":
         from rbfhand.thermal.sensor import ThermalSensor
@@ -192,6 +233,16 @@ def _open_sensor(kind: str, options: Options) -> tuple[Sensor, NetworkCache]:
         finder = networks(None, "rbfn")
         return PaperSensor(finder.bank.tables, finder, cache.bank.tables, cache), cache
     return DepthSensor(cache.bank.tables, cache, options.fit), cache
+
+
+def open_model(method: str, path: Path | str | None = None) -> "Guesser":
+    if method == "nano":
+        from rbfhand.nano.model import Nano, Weights
+
+        return Nano(Weights.load(path).int8())
+    with needs_extra("torch", "Tapor"):
+        from rbfhand.neural.trained_tapor import TrainedTapor
+    return TrainedTapor(path)
 
 
 def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
@@ -207,17 +258,27 @@ def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
         yield batch
 
 
-@lru_cache(2)
-def _shared(options: Options, _thread: int, _home: Path) -> Estimator:
+class _Kept(threading.local):
+    def __init__(self) -> None:
+        self.estimator = lru_cache(2)(_new_estimator)
+
+
+def _new_estimator(options: Options, _home: Path, _written: tuple[tuple[Path, int], ...]) -> Estimator:
     return Estimator(**vars(options))
 
 
+_kept = _Kept()
+
+
 def _estimator_for(options: Options) -> Estimator:
-    return _shared(options, threading.get_ident(), home.root())
+    """One that is kept for as long as the files that it has read stay the same."""
+    files = [*taught.stored(), *([Path(options.model)] if options.model else [])]
+    written = tuple((file, file.stat().st_mtime_ns) for file in files if file.exists())
+    return _kept.estimator(options, home.root(), written)
 
 
 def _estimate_clips(tasks: list[tuple[Options, Clip]]) -> list[Result]:
-    return [result for options, clip in tasks for result in _estimator_for(options)._estimate_clip(clip)]
+    return [result for options, clip in tasks for result in _estimator_for(options).estimate_clip(clip)]
 
 
 def estimate(frames: ArrayLike, intrinsics: Any = None, jobs: int | None = None, **options: Any) -> Result | Results:

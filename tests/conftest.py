@@ -1,6 +1,7 @@
 import hashlib
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,9 +17,11 @@ os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{DIGEST.hex
 
 from rbfhand.errors import InputError  # noqa: E402
 from rbfhand.hand import state  # noqa: E402
+from rbfhand.hand.kinematics import joints_of  # noqa: E402
 from rbfhand.rotations import to_matrices  # noqa: E402
 from rbfhand.synth import prior, scenes, thermal_scenes  # noqa: E402
 from rbfhand.synth.mesh import MeshRenderer  # noqa: E402
+from rbfhand.thermal.lens import Lens  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -60,6 +63,22 @@ def thermal_film():
 
 
 @pytest.fixture(scope="session")
+def open_hand():
+    """One thermal frame (1, 24, 32) of a right palm with spread fingers, and its joints."""
+
+    def open_hand(lens=55):
+        hands = state.neutral(1)
+        hands[0, state.ANGLES : state.FOREARM] = np.ravel(
+            [[-0.4, -0.4, 0, 0], *np.c_[[0.3, 0, -0.2, -0.4], np.zeros((4, 3))]]
+        )
+        state.place(hands, np.diag([1, -1, -1])[None], np.array([0, 0, 370 if lens == 55 else 180]))
+        conditions = {"room": 22, "skin": 33, "noise": 0.15, "busy": 0}
+        return thermal_scenes.expose(hands, Lens.of(lens), np.random.default_rng(0), **conditions), joints_of(hands[0])
+
+    return open_hand
+
+
+@pytest.fixture(scope="session")
 def write_recording():
     """Save frames and joints [mm] in the layout of TAPOR's recordings."""
 
@@ -87,6 +106,68 @@ def opengl():
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """The paths of programs. CI has them, so there a test cannot be skipped for lack of one."""
+
+    def needs(*programs):
+        paths = [shutil.which(program) for program in programs]
+        if None in paths:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {', '.join(programs)}")
+        return paths
+
+    return needs
+
+
+@pytest.fixture(scope="session")
+def build_firmware(needs, run, tmp_path_factory):
+    """The firmware's host build, with sanitizers, for the options of `rbfhand export`."""
+
+    def build(*options):
+        needs("cc", "make")
+        folder = tmp_path_factory.mktemp("firmware")
+        run("export", "--format", "c", "--output", folder, *options)
+        flags = "CFLAGS=-O1 -fsanitize=address,undefined -fno-sanitize-recover"
+        settings = f"MODEL={folder}/nano_model.c", f"OUTPUT={folder}/host", flags
+        subprocess.run(["make", "-s", "-C", ROOT / "firmware" / "host", *settings], check=True)
+        return folder / "host"
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def host_program(build_firmware):
+    return build_firmware()
+
+
+@pytest.fixture
+def board(host_program, tmp_path):
+    """Start the host firmware before these frames. Returns its process and its port."""
+    started = []
+
+    def start(frames, rate=64, lens=55):
+        np.save(tmp_path / "scene.npy", np.float32(frames))
+        command = [host_program, tmp_path / "scene.npy", str(rate), str(lens)]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return started[-1], started[-1].stdout.readline().strip()
+
+    yield start
+    for process in started:
+        crashed = process.poll() is not None
+        process.kill()
+        process.communicate()
+        assert not crashed
+
+
+@pytest.fixture(scope="session")
+def gy_packet():
+    def packet(frame):
+        words = np.r_[0x5A5A, 0x0602, np.rint(np.nan_to_num(frame).clip(-40, 300).ravel() * 100), 3012].astype(int)
+        return np.r_[words, words.sum()].astype("<u2").tobytes()
+
+    return packet
 
 
 @pytest.fixture(scope="session")

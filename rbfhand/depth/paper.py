@@ -52,6 +52,8 @@ def normalised(patch: Array, focal: float) -> tuple[Array, Array]:
 class PaperSensor(DepthSensor):
     """Finds the box with one bank, and the pose in it with another. Every frame is on its own."""
 
+    epochs = EPOCHS
+
     def __init__(
         self,
         tables: Mapping[str, Array],
@@ -70,7 +72,7 @@ class PaperSensor(DepthSensor):
     def iterate(self, image: Array) -> Array:
         """Algorithm 1, up to its last line: the outputs (OUTPUTS,) of the last rotation specialist."""
         pose = self._networks.get(INITIALISER).predict(image[None])[0]
-        for _ in range(EPOCHS):
+        for _ in range(self.epochs):
             distances = articulation_distances(self._landmarks, landmarks_of(pose[None, ANGLES])[:, 0])
             pose = self._networks.get(ARTICULATION, int(distances.argmin())).predict(image[None])[0]
             distances = quaternion_distance(self._rotations, to_quaternions(pose[MATRIX].reshape(3, 3)))

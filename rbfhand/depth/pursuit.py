@@ -38,12 +38,13 @@ class Attempt(NamedTuple):
 
 
 class Pursuit:
-    """Benchmarks can set `trace` to see each stage's best state."""
+    """Benchmarks can set `trace` to see each stage's best state, and `starts`."""
 
     def __init__(self, tables: Mapping[str, Array], networks: Networks, fit: bool) -> None:
         self.search, self.fitter, self.fit = Search(tables, networks), Fitter(tables), fit
         self.verdict = verdict.Verdict.load(fit)
         self.trace: Callable[[str, DepthView, Array], None] = lambda stage, view, best: None
+        self.starts = _STARTS
         self._any_hand = self.fitter.prior(Wanted())
 
     def afresh(self, frame: Frame, camera: Camera, centre: Array, wanted: Wanted) -> Attempt | None:
@@ -54,7 +55,7 @@ class Pursuit:
         view = DepthView(frame.pixels, frame.unit, camera, first.axes @ opinion.centre, scale)
         if view.is_empty:
             return None
-        count = _STARTS[len(opinion.scores)]
+        count = self.starts[len(opinion.scores)]
         states, scores = self.search.start(view, opinion.scores, scale, wanted.sides, _MOST_ROUNDS * count)
         best = self._round(view, states[:count], scores[:count], wanted, opinion.present)
         for at in range(count, len(states), count):

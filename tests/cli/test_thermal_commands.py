@@ -86,8 +86,24 @@ def test_local_networks_learn_from_the_cells_around_their_looks(thermal_bank):
 
 
 @pytest.mark.skipif(not INPUTS.is_dir(), reason="the reference inputs are not part of the repository")
-@pytest.mark.parametrize(("name", "within"), [("flat", 0), ("centidegrees", 1), ("bad-pixels", 8), ("one-subpage", 25)])
-def test_the_reference_inputs_give_the_same_hands(run, name, within):
-    lines = run("estimate", INPUTS / "clean.npy", INPUTS / f"{name}.npy").stdout.splitlines()
-    expected, joints = np.reshape([json.loads(line)["hands"][0]["joints"] for line in lines], (2, 3, 21, 3))
-    assert np.median(np.linalg.norm(joints - expected, axis=-1)) <= within
+def test_the_reference_inputs_give_their_stated_results(run):
+    within = {"clean.npy": 0, "flat.npy": 0, "bad-pixels.npy": 8, "one-subpage.npy": 25, "centidegrees.npy": 1}
+    logs = "24-lines.txt", "timestamps.csv", "tapor-serial.txt", "trailing-comma.txt", "gy-mcu90640.bin"
+    within |= dict.fromkeys(logs, 1)
+    done = run("estimate", *within, "all-nan.npy", "mlx90641.txt", status=1, cwd=INPUTS)
+    joints = np.reshape([json.loads(line)["hands"][0]["joints"] for line in done.stdout.splitlines()], (-1, 63, 3))
+    assert (np.median(np.linalg.norm(joints - joints[0], axis=-1), axis=1) <= list(within.values())).all()
+    assert done.stderr.count("skipped: 2") == 2 and "NaN" in done.stderr and "MLX90641" in done.stderr
+
+
+def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, thermal_film, gy_packet, tmp_path):
+    frames = np.nan_to_num(thermal_film.thermal[:3]).clip(-40, 300).round(2)
+    np.savetxt(tmp_path / "a2.csv", frames.reshape(3, 768), "%.2f", ",")
+    (tmp_path / "a10.bin").write_bytes(b"".join(map(gy_packet, frames)))
+    (tmp_path / "notes.txt").write_text("Taken on Monday")
+    (tmp_path / "empty").mkdir()
+    for _ in range(2):
+        run("estimate", tmp_path / "empty", tmp_path, "-o", tmp_path / "out.csv", status=1)
+    rows = [row.split(",") for row in (tmp_path / "out.csv").read_text().splitlines()[1:]]
+    assert [Path(row[1]).name for row in rows] == ["a2.csv"] * 3 + ["a10.bin"] * 3
+    assert [row[2:] for row in rows[:3]] == [row[2:] for row in rows[3:]] and rows[0][-1]

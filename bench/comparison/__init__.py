@@ -1,0 +1,1 @@
+"""`rbfhand bench`: every method on the same frames, and the papers' studies."""
