@@ -94,7 +94,7 @@ def train(samples: int, output: Path) -> None:
 
 
 @click.command(help=__doc__)
-@click.option("--samples", default=1_500_000)
+@click.option("--samples", default=400_000)
 @click.option("--output", type=click.Path(path_type=Path), default=shipped(KIND))
 def main(samples: int, output: Path) -> None:
     train(samples, output)

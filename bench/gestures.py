@@ -6,6 +6,7 @@ classifiers, on other hands, and writes their weights into the package.
 
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import click
 import numpy as np
@@ -24,11 +25,21 @@ from rbfhand.synth.thermal_scenery import anywhere
 from rbfhand.thermal.lens import Lens
 
 TAPORS = ("thumbs_up", "fist", "crossed_fingers", "victory", "ok", "raised_hand", "none")
+_TESTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "depth": ("depth", {}),
+    "thermal": ("thermal", {}),
+    "thermal, --method nano": ("thermal", {"method": "nano"}),
+    "thermal, plain room at 22 °C, skin at 33 °C, noise of 0.2 K": (
+        "thermal",
+        {"room": 22, "skin": 33, "noise": 0.2, "busy": 0},
+    ),
+}
+_LENIENCE = 0.45  # taken off the log odds of none in thermal frames, since real signs are made more loosely than ours
 _CHUNK, _STREAM = 1000, 1002
-_TRAINING = {"depth": 12_000, "thermal": 60_000}  # frames
+_TRAINING = {"depth": 8_000, "thermal": 40_000}  # frames
 
 
-def shown(sensor: str, count: int, seed: int, lens: int = 55) -> tuple[Array, Array, Array]:
+def shown(sensor: str, count: int, seed: int, lens: int = 55, **conditions: Any) -> tuple[Array, Array, Array]:
     """Frames, their hands and their gestures: at 30–70 cm among clutter, or at 25–45 cm before the narrow lens."""
     rng, optics = np.random.default_rng([seed, _STREAM]), Lens.of(lens)
     angles, labels = signs.signing(count, rng)
@@ -40,18 +51,22 @@ def shown(sensor: str, count: int, seed: int, lens: int = 55) -> tuple[Array, Ar
     labels = signs.present(
         hands, labels, anywhere(count, optics, rng, 0.25) * ranges * (1 if lens == 55 else 0.45), rng
     )
-    return expose(hands, optics, rng, busy=0.05), hands, labels
+    conditions.setdefault("busy", 0.05)
+    return expose(hands, optics, rng, **conditions), hands, labels
 
 
-def _estimated(sensor: str, count: int, seed: int, mixed: bool = False) -> Iterator[tuple[Results, Array, Array]]:
+def _estimated(
+    sensor: str, count: int, seed: int, mixed: bool = False, **conditions: Any
+) -> Iterator[tuple[Results, Array, Array]]:
     """`mixed` adds the wide lens and NanoTapor to the default."""
+    usual = conditions.pop("method", "rbfn")
     estimators: dict[tuple[int, str], Estimator] = {}
     for index, at in enumerate(range(0, count, _CHUNK)):
         varies = mixed and sensor == "thermal"
-        key = lens, method = 110 if varies and index % 5 == 4 else 55, "nano" if varies and index % 3 == 2 else "rbfn"
+        key = lens, method = 110 if varies and index % 5 == 4 else 55, "nano" if varies and index % 3 == 2 else usual
         if key not in estimators:
             estimators[key] = Estimator(scenes.CAMERA if sensor == "depth" else None, lens=lens, method=method)
-        frames, hands, labels = shown(sensor, min(_CHUNK, count - at), 1000 * seed + index, lens)
+        frames, hands, labels = shown(sensor, min(_CHUNK, count - at), 1000 * seed + index, lens, **conditions)
         yield estimators[key].estimate_batch(frames, jobs=1), hands, labels
 
 
@@ -88,18 +103,22 @@ def macro_f1(truth: Array, named: Array, among: tuple[str, ...]) -> float:
 
 @click.command(help=__doc__)
 @click.option("--train", is_flag=True)
-@click.option("--frames", default=3000, help="How many frames to test each sensor on.")
+@click.option("--frames", default=2000, help="How many frames to test each sensor on.")
 def main(train: bool, frames: int) -> None:
     if train:
         layers = {sensor: fitted(*samples(sensor, count)) for sensor, count in _TRAINING.items()}
+        layers["thermal"][-1][GESTURES.index("none"), -1] -= np.float32(_LENIENCE)
         named = {f"{sensor}_{i}": layer for sensor in layers for i, layer in enumerate(layers[sensor])}
         np.savez(classifier.WEIGHTS, allow_pickle=False, **named)
         classifier.layers_of.cache_clear()
-    for sensor in _TRAINING:
-        parts = [(np.array(GESTURES)[labels], results.gesture) for results, _, labels in _estimated(sensor, frames, 2)]
+    for title, (sensor, conditions) in _TESTS.items():
+        parts = [
+            (np.array(GESTURES)[labels], results.gesture)
+            for results, _, labels in _estimated(sensor, frames, 2, **conditions)
+        ]
         truth, names = (np.concatenate(part) for part in zip(*parts, strict=True))
         six, every = (macro_f1(truth, names, among) for among in (TAPORS, GESTURES))
-        click.echo(f"{sensor}: macro F1 {six:.3f} over TAPOR's six and none, {every:.3f} over all ten")
+        click.echo(f"{title}: macro F1 {six:.3f} over TAPOR's six and none, {every:.3f} over all ten")
         for name, row in zip(GESTURES, confusion_matrix(truth, names, labels=GESTURES), strict=True):
             click.echo(f"{name:>16} {' '.join(f'{count:4}' for count in row)}")
 

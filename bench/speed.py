@@ -81,11 +81,25 @@ def _commands(sensor: str, pixels: Array, cold: bool) -> None:
             )
 
 
+def _batches(sensor: str, frames: Array, intrinsics: Array | None, count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(stack := Path(folder, "frames.npy"), np.resize(frames, (count, *frames.shape[1:])))
+        camera = [] if intrinsics is None else ["--intrinsics", ",".join(map(str, intrinsics))]
+        one, two = (_command("estimate", stack, *camera, "--jobs", jobs, "-o", Path(folder, "a.npz")) for jobs in "12")
+    _row(
+        f"`rbfhand estimate`, {count:,} {sensor} frames",
+        f"{one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×",
+    )
+
+
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--cold", is_flag=True, help="Also time a first run, and building the default banks.")
 @click.option("--frames", default=300, help="How many frames to simulate for each row.")
-def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
+@click.option(
+    "--batch", default=0, help="Also time the command on so many thermal frames, and a tenth as many of depth."
+)
+def main(files: tuple[Path, ...], cold: bool, frames: int, batch: int) -> None:
     click.echo("| What | Measured |\n|---|---|")
     _row("Reference: 1024² float32 product", f"{reference_ms():.1f} ms")
     film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
@@ -100,7 +114,11 @@ def main(files: tuple[Path, ...], cold: bool, frames: int) -> None:
     _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
     _per_frame("Thermal, a hand in a plain room", warm.thermal, None)
     _per_frame("The same, `--track`", warm.thermal, None, track=True, fps=16)
+    _per_frame("The same, `--method nano`", warm.thermal, None, method="nano")
     _per_frame("Thermal, cluttered, no hand", thermal_scenes.stills(frames, 2, present=False, busy=0.4).thermal, None)
+    if batch:
+        _batches("depth", film.depth, film.camera.intrinsics, batch // 10)
+        _batches("thermal", warm.thermal, None, batch)
     for file in files:
         clip = read_clip(file)
         lens = getattr(clip.camera, "lens", None)

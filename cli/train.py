@@ -7,7 +7,7 @@ import click
 from rbfhand.cli.common import PATH, protect
 from rbfhand.errors import needs_extra
 
-_SAMPLES = {"tapor": 1_000_000, "cropping": 14_000_000, "released": 2_000_000}
+_SAMPLES = {"tapor": 800_000, "cropping": 14_000_000, "released": 1_000_000}
 
 
 @click.command("train")
@@ -54,11 +54,12 @@ def command(
 
     design = shape if kind == "nano" else kind
     order = {"model": design, "seed": seed, "samples": samples or _SAMPLES[design], "data": "simulated"}
-    source: Source
+    sources: tuple[Source, Source | None]
     if data:
-        source = recorded = Recorded(data, lens, Simulated(seed, 1024, WIDE[kind], empty=1))
-        test, order["data"] = recorded.held_out, recorded.digest
+        recorded = Recorded(data, lens, Simulated(seed, 1024, WIDE[kind], empty=1))
+        sources, test, order["data"] = (recorded, None), recorded.held_out, recorded.digest
     else:
-        source, test = Simulated(seed, wide=WIDE[kind]), test_frames()
-    train(order, source, test, output, distil or "learnable", teacher)
+        simulated, test = Simulated(seed, wide=WIDE[kind]), test_frames()
+        sources = simulated, simulated.showing()
+    train(order, sources, test, output, distil or "learnable", teacher)
     click.echo(output)

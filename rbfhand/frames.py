@@ -83,14 +83,21 @@ def _thermal_stack(array: Array) -> tuple[Array, bool]:
     return stack, array.ndim == 2
 
 
+def _contiguous(pixels: Array, dtype: type) -> Array:
+    if pixels.dtype == dtype:
+        return np.ascontiguousarray(pixels)
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(pixels, dtype)
+
+
 def thermal_frame(pixels: Array, optics: lens.Lens, mirror: bool = False) -> Frame:
     """One frame of a stack, in °C. It may be in kelvin, or in hundredths of either."""
-    with np.errstate(over="ignore"):
-        ready: Array = np.ascontiguousarray(pixels[:, ::-1] if mirror else pixels, np.float32)
-    if np.count_nonzero(ready > 500) >= clean.FEWEST_READINGS:
-        ready = ready / 100
+    ready = _contiguous(pixels[:, ::-1] if mirror else pixels, np.float32)
     if np.count_nonzero(ready > 250) >= clean.FEWEST_READINGS:
-        ready = ready - np.float32(_KELVIN)
+        if np.count_nonzero(ready > 500) >= clean.FEWEST_READINGS:
+            ready = ready / 100
+        if np.count_nonzero(ready > 250) >= clean.FEWEST_READINGS:
+            ready = ready - np.float32(_KELVIN)
     return Frame(ready, 1.0, optics)
 
 
@@ -98,8 +105,7 @@ def depth_frame(pixels: Array, camera: Camera | None, unit: float | None = None,
     """One frame of a stack. With no `unit` [mm], integers are millimetres, and floats may also be metres."""
     if mirror:
         pixels = pixels[:, ::-1]
-    with np.errstate(over="ignore"):
-        ready: Array = np.ascontiguousarray(pixels, np.uint16 if pixels.dtype == np.uint16 else np.float32)
+    ready = _contiguous(pixels, np.uint16 if pixels.dtype == np.uint16 else np.float32)
     if unit is None:
         unit = 1.0
         if pixels.dtype.kind == "f":

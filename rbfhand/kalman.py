@@ -12,7 +12,7 @@ class Kalman:
     """Follows a point that is measured to `noise` [mm] along each axis. The axes share one covariance."""
 
     def __init__(self, first: Array, noise: float) -> None:
-        self.motion = np.array([first, (0, 0, 0)], np.float32)  # position [mm] and velocity [mm/s]
+        self._motion = tuple(first.tolist()), (0.0, 0.0, 0.0)  # position [mm] and velocity [mm/s]
         self._noise, self._covariance = noise**2, (noise**2, 0.0, _FIRST_SPEED**2)
 
     def __call__(self, point: Array, interval: float) -> Array:
@@ -21,6 +21,8 @@ class Kalman:
         a, b, c = a + t * (2 * b + t * (c + _AGILITY * t / 3)), b + t * (c + _AGILITY * t / 2), c + _AGILITY * t
         near, fast = a / (a + self._noise), b / (a + self._noise)
         self._covariance = a - near * a, b - near * b, c - fast * b
-        mixing = np.array([[1 - near, (1 - near) * t, near], [-fast, 1 - fast * t, fast]], np.float32)
-        self.motion = mixing @ np.concatenate([self.motion, point[None]])
-        return self.motion
+        (x, y, z), (u, v, w), (p, q, r) = *self._motion, point.tolist()
+        x, y, z = x + t * u, y + t * v, z + t * w
+        p, q, r = p - x, q - y, r - z
+        self._motion = (x + near * p, y + near * q, z + near * r), (u + fast * p, v + fast * q, w + fast * r)
+        return np.array(self._motion, np.float32)

@@ -10,12 +10,13 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from rbfhand.arrays import Array
+from rbfhand.arrays import Array, aligned
 from rbfhand.jit import HALF, ONE, f32, helper, kernel
+from rbfhand.simd import LANES, load, multiply, spread, total
 
 # The kinds of network in a bank.
 INITIALISER, ARTICULATION, ROTATION, LOOK = "initialiser", "articulation", "rotation", "look"
-_TILE = 1024
+_TILE, _GROUP = 1024, 12  # centres, and samples, that are worked on at once
 
 
 class Network(NamedTuple):
@@ -55,7 +56,10 @@ class Network(NamedTuple):
     def predict(self, samples: Array) -> Array:
         """Outputs (N, outputs) for contiguous samples (N, features) of the intercept's type."""
         out = np.empty((len(samples), len(self.intercept)), samples.dtype)
-        _predict(samples, *self, np.empty(_TILE + 16, samples.dtype), out)
+        if len(samples) > 2 and len(self.norms) % (2 * LANES) == 0 and self.centres.dtype == np.int8:
+            _predict_together(samples, *self, aligned(_GROUP * len(self.norms), np.float32).reshape(_GROUP, -1), out)
+        else:
+            _predict(samples, *self, np.empty(_TILE + 16, samples.dtype), out)
         return out
 
 
@@ -147,3 +151,46 @@ def _predict(
                     c, d = c + real(r[i]) * tile[i], d + real(s[i]) * tile[i]
                 for j in range(k, min(k + 4, outputs)):
                     y[j] = (y[j] if start else intercept[j]) + gains[j] * (a, b, c, d)[j - k]
+
+
+@kernel
+def _predict_together(
+    samples: Array,
+    centres: Array,
+    norms: Array,
+    weights: Array,
+    gains: Array,
+    intercept: Array,
+    gamma: float,
+    work: Array,
+    out: Array,
+) -> None:
+    """The same for a quantised network and several samples, which share each number that is loaded and converted."""
+    n, outputs = len(norms), len(intercept)
+    for first in range(0, len(samples), _GROUP):
+        group = samples[first : first + _GROUP]
+        last = len(group) - 1
+        multiply(group, centres, len(centres), work[: len(group)])
+        for row in range(len(group)):
+            norm = f32(0)
+            for k in range(len(centres)):
+                norm += group[row, k] * group[row, k]
+            activate(work[row], norm, norms, f32(gamma))
+        for i in range(0, len(group), 4):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            for one in range(0, outputs, 2):
+                two = min(one + 1, outputs - 1)
+                a = b = c = d = e = f = g = h = spread(0)
+                for at in range(0, n, LANES):
+                    p, q = load(weights, one * n + at), load(weights, two * n + at)
+                    w, x, y, z = (
+                        load(work, i * n + at),
+                        load(work, j * n + at),
+                        load(work, k * n + at),
+                        load(work, m * n + at),
+                    )
+                    a, b, c, d = a + w * p, b + w * q, c + x * p, d + x * q
+                    e, f, g, h = e + y * p, f + y * q, g + z * p, h + z * q
+                for row, p, q in ((i, a, b), (j, c, d), (k, e, f), (m, g, h)):
+                    out[first + row, one] = intercept[one] + gains[one] * total(p)
+                    out[first + row, two] = intercept[two] + gains[two] * total(q)

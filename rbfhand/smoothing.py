@@ -4,6 +4,8 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
+from rbfhand.hand.state import straighten
+from rbfhand.jit import helper, kernel
 
 _REST_CUTOFF, _SPEED_CUTOFF = 1.0, 3.0  # [Hz]
 _BETA = 0.1  # how fast the cutoff rises with speed [Hz / (mm/s)]
@@ -17,21 +19,28 @@ class OneEuro:
 
     def __init__(self, first: Array, jitter: float = 1.0) -> None:
         self._beta = _BETA / jitter
-        self._value, self._velocity = first, np.zeros_like(first)
+        self._value, self._velocity = first.copy(), np.zeros_like(first)
+        self._speeds = np.empty(6, np.float32)
 
     def __call__(self, hand: Array, interval: float) -> Array:
         """The steadied state, `interval` seconds after the last."""
-        change = hand - self._value
-        self._velocity += _gain(_SPEED_CUTOFF, interval) * (change / interval - self._velocity)
-        speeds = np.sqrt(np.bincount(_GROUPS, np.square(self._velocity * _LEVERS)))
-        speeds[1:] += speeds[0]  # a digit's angles make up for the palm's errors, so they must not lag behind it
-        gains = _gain(_REST_CUTOFF + self._beta * speeds, interval)
-        value = (self._value + gains[_GROUPS] * change).astype(np.float32)
-        u, _, vt = np.linalg.svd(state.axes_of(value))
-        state.axes_of(value)[:] = u @ vt
-        self._value = value
-        return value.copy()
+        _steady(hand, interval, self._beta, self._value, self._velocity, self._speeds)
+        return self._value.copy()
 
 
-def _gain(cutoff: Array | float, interval: float) -> Array:
-    return 1 / (1 + 1 / (2 * np.pi * interval * np.asarray(cutoff)))
+@helper
+def _gain(cutoff: float, interval: float) -> float:
+    return 1 / (1 + 1 / (2 * np.pi * interval * cutoff))
+
+
+@kernel
+def _steady(hand: Array, interval: float, beta: float, value: Array, velocity: Array, speeds: Array) -> None:
+    speeds[:] = 0
+    for i in range(len(hand)):
+        velocity[i] += _gain(_SPEED_CUTOFF, interval) * ((hand[i] - value[i]) / interval - velocity[i])
+        speeds[_GROUPS[i]] += (velocity[i] * _LEVERS[i]) ** 2
+    for i in range(len(hand)):
+        # A digit's angles make up for the palm's errors, so they must not lag behind it.
+        speed = np.sqrt(speeds[0]) + (np.sqrt(speeds[_GROUPS[i]]) if _GROUPS[i] else 0)
+        value[i] += _gain(_REST_CUTOFF + beta * speed, interval) * (hand[i] - value[i])
+    straighten(value)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
-from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.kinematics import joints_of, nodes_of
 from rbfhand.hand.pose import is_left
 from rbfhand.kalman import Kalman
 from rbfhand.sensor import Finding, Frame, Sensor, Wanted
@@ -78,8 +78,8 @@ class _Track:
             self._shape += (found.state[state.SHAPE :] - self._shape) / self._taught
             self.wanted = Wanted(self.wanted.sides, self._shape, _LEARNED * self._taught / _MEMORY)
         steadied = self._filter(found.state, interval)
-        measured, shown = joints_of(np.stack([found.state, steadied]))[:, 8]
-        fingertip = self._fingertip(measured, interval).copy()
+        measured, shown = nodes_of(np.array([found.state, steadied]))[:, 8, :3]
+        fingertip = self._fingertip(measured, interval)
         fingertip[0] -= shown
         return found._replace(state=steadied, fingertip=fingertip)
 

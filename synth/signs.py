@@ -16,8 +16,8 @@ _STYLES = {"1": (2, 6, 9, 6), "0": (74, 90, 12, 10), "o": (42, 52, 11, 13), "r":
 _FAN = np.array([14, 1, -10, -22])  # of an open hand [degrees]
 # Each gesture's forms: the fingers' styles, index first, and where the thumb is.
 _FORMS = {
-    "thumbs_up": [("0000", "out")],
-    "thumbs_down": [("0000", "out")],
+    "thumbs_up": [("0000", "out"), ("0000", "leaning")],
+    "thumbs_down": [("0000", "out"), ("0000", "leaning")],
     "fist": [("0000", "across"), ("0000", "across"), ("0000", "beside")],
     "crossed_fingers": [("1100", "across")],
     "victory": [("1100", "across")],
@@ -33,6 +33,7 @@ _FORMS = {
 }
 _THUMB_GOALS = {  # its tip's place in the hand's frame, and the spread of that [mm]
     "out": ((97, 66, 14), (8, 13, 13)),
+    "leaning": ((76, 100, 16), (8, 7, 12)),
     "open": ((74, 94, 14), (9, 8, 10)),
     "loose": ((56, 94, 42), (11, 8, 12)),
     "across": ((-4, 78, 50), (10, 7, 8)),
@@ -79,7 +80,7 @@ def signing(count: int, rng: Generator) -> tuple[Array, Array]:
 def present(states: Array, labels: Array, centres: Array, rng: Generator) -> Array:
     """Put hands, left or right, at `centres`, and return their gestures' indices.
 
-    A sign shows its palm to within about 40°, at any roll. A thumb points within 35° of up or down, and its fist shows
+    A sign shows its palm to within about 40°, at any roll. A thumb points within 50° of up or down, and its fist shows
     its palm's side or its back.
     """
     n, thumbs = len(states), labels <= GESTURES.index("thumbs_down")
@@ -90,7 +91,7 @@ def present(states: Array, labels: Array, centres: Array, rng: Generator) -> Arr
     joints = joints_of(states)
     now = np.arctan2(joints[:, 4, 0] - joints[:, 2, 0], joints[:, 2, 1] - joints[:, 4, 1])  # clockwise from up
     wanted = np.where(labels < 0, rng.choice([-0.5, 0.5], n), labels) * np.pi
-    wanted += rng.uniform(-1, 1, n) * np.where(labels < 0, 0.25, 0.6)
+    wanted += rng.uniform(-1, 1, n) * np.where(labels < 0, 0.15, 0.9)
     rolls = np.where(thumbs, wanted - now, rng.uniform(-np.pi, np.pi, n))
     state.place(states, towards(centres) @ from_vectors(rolls[:, None] * (0, 0, 1)) @ axes, centres)
     return np.where(labels < 0, GESTURES.index("none"), labels)

@@ -162,15 +162,6 @@ def board(host_program, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def gy_packet():
-    def packet(frame):
-        words = np.r_[0x5A5A, 0x0602, np.rint(np.nan_to_num(frame).clip(-40, 300).ravel() * 100), 3012].astype(int)
-        return np.r_[words, words.sum()].astype("<u2").tobytes()
-
-    return packet
-
-
-@pytest.fixture(scope="session")
 def stills():
     return scenes.stills(120, seed=5)
 

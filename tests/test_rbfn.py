@@ -57,3 +57,12 @@ def test_sparse_projection_is_a_matrix_product():
     features = (rng.random((30, 101)) * (rng.random((30, 101)) < rng.random((30, 1)))).astype(np.float32)
     basis = Basis(rng.normal(size=(101, 21)).astype(np.float32), rng.normal(size=21).astype(np.float32))
     np.testing.assert_allclose(basis.project(features), features @ basis.components + basis.offset, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [3, 12, 29])
+def test_samples_together_get_what_each_gets_alone(count):
+    rng = np.random.default_rng(0)
+    x = rng.integers(-60, 60, (128 + count, 10)).astype(np.float32)
+    network = RBFNRegressor().fit(x[:128], np.sin(x[:128, :5] / 30)).network_.quantised()
+    alone = np.concatenate([network.predict(sample) for sample in x[128:, None]])
+    np.testing.assert_allclose(network.predict(x[128:]), alone, atol=1e-4)

@@ -1,6 +1,6 @@
 """The model fit: damped Gauss-Newton on `energy`, and fresh starts for single digits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -62,11 +62,13 @@ class Fitter:
         _polish(states, view.evidence, points, prior, steps, self.work, costs)
         return costs
 
-    def retry_digits(self, view: DepthView, state: Array, prior: Prior, points: int) -> None:
+    def retry_digits(
+        self, view: DepthView, state: Array, prior: Prior, points: int, digits: Iterable[int] = range(5)
+    ) -> None:
         """Start each digit afresh in turn, and keep what lowers the cost."""
         cost = self.polish(view, state[None], prior, points, 1)
-        for digit, (angles, reaches) in enumerate(zip(self._digit_angles, self._reaches, strict=True)):
-            trial = state.copy()
+        for digit in digits:
+            trial, angles, reaches = state.copy(), self._digit_angles[digit], self._reaches[digit]
             if _propose_digit(trial, digit, angles, reaches, view.evidence, points, self.work) < _WORTH_TRYING:
                 trial_cost = self.polish(view, trial[None], prior, points, 3)
                 if trial_cost < cost:

@@ -17,10 +17,11 @@ from rbfhand.hand.solver import Prior
 from rbfhand.refine import Networks, Search
 from rbfhand.sensor import Frame, Wanted
 
-_STARTS = {1: 10, 2: 15}  # in one round, by the number of sides that are possible
-_KEPT = 7, 5, 2  # after the networks' first two steps, after their next two, and after the fit's first
+_STARTS = {1: 8, 2: 14}  # in one round, by the number of sides that are possible
+_KEPT = 6, 3, 1  # after the networks' first two steps, after their next two, and after the fit's first
 _SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
 _MOST_ROUNDS = 4
+TURNS, _AS_GOOD = 11, 1.25  # see `Chores`; the multiple of the last cost up to which a pose still fits as well
 # Log odds that decide on another round: of a right pose, below which it is needed; and of a hand, after
 # the search or before it, above which it is worth it.
 _SURE, _HOPEFUL, _PROMISING = 2.0, -2.5, 0.7
@@ -35,6 +36,16 @@ class Attempt(NamedTuple):
     state: Array  # in the view's frame
     cost: float
     clues: Array  # see `verdict`
+
+
+class Chores(NamedTuple):
+    """What following a hand leaves to some frames only, as long as the last pose fits about as well."""
+
+    turn: int  # 0 does everything; the others each retry one digit
+    present: float  # the initialiser's last opinion
+
+
+ALL_CHORES = Chores(0, 0.0)
 
 
 class Pursuit:
@@ -71,10 +82,19 @@ class Pursuit:
                 break
         return best
 
-    def onward(self, view: DepthView, last: Array, last_cost: float, wanted: Wanted) -> Attempt:
+    def onward(
+        self, view: DepthView, last: Array, last_cost: float, wanted: Wanted, chores: Chores = ALL_CHORES
+    ) -> Attempt:
         """From a state, in the view's frame, that was right a moment ago."""
-        best = self._finish(view, last, wanted, self.fitter.prior(wanted, last_cost), 96, 3)
-        return self.judge(view, best, self.search.glance(view).present, verdict.USUAL_LEAD)
+        prior, hand = self.fitter.prior(wanted, last_cost), last.copy()
+        if self.fit and chores.turn:
+            cost = self.fitter.polish(view, hand[None], prior, 96, 2)[0]
+            if cost < _AS_GOOD * last_cost:
+                self.fitter.retry_digits(view, hand, prior, 96, [chores.turn % 5])
+                self.fitter.polish(view, hand[None], prior, MOST_FITTED, 1)
+                return self.judge(view, hand, chores.present, verdict.USUAL_LEAD)
+        hand = self._finish(view, hand, wanted, prior, 96, 3)
+        return self.judge(view, hand, self.search.glance(view).present, verdict.USUAL_LEAD)
 
     def judge(self, view: DepthView, hand: Array, present: float, lead: float) -> Attempt:
         """Score a hand and gather the verdict's clues."""
@@ -96,7 +116,7 @@ class Pursuit:
             costs = self.fitter.polish(view, states, prior, 96, 4)
             leaders, prior = np.argsort(costs)[: _KEPT[2]], self.fitter.prior(wanted, float(costs.min()))
             polished = states[leaders]
-            self.fitter.polish(view, polished, prior, 160, 4)
+            self.fitter.polish(view, polished, prior, 160, 3)
             states[leaders] = polished
             costs = self.fitter.polish(view, states, prior, MOST_FITTED, 0)
             self.trace("fit", view, states[costs.argmin()])
@@ -106,7 +126,7 @@ class Pursuit:
             costs = self.fitter.polish(view, states, self._any_hand, MOST_FITTED, 0)
             costs += _SCORE_WEIGHT * (scores.max() - scores)
         lead = _lead(states, costs)
-        return self.judge(view, self._finish(view, states[costs.argmin()], wanted, prior, 160, 5), present, lead)
+        return self.judge(view, self._finish(view, states[costs.argmin()], wanted, prior, 128, 4), present, lead)
 
     def _finish(self, view: DepthView, hand: Array, wanted: Wanted, prior: Prior, points: int, steps: int) -> Array:
         """A hand that is nearly right is well aligned, so ask the specialists again, then retry each digit."""

@@ -1,5 +1,6 @@
 """From a whole depth frame to a hand: which places to search, and which result to keep."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
@@ -9,7 +10,7 @@ from rbfhand.arrays import Array
 from rbfhand.camera import Camera
 from rbfhand.depth import focal, verdict
 from rbfhand.depth.places import places
-from rbfhand.depth.pursuit import Attempt, Pursuit
+from rbfhand.depth.pursuit import ALL_CHORES, TURNS, Attempt, Chores, Pursuit
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import anatomy, state
 from rbfhand.refine import Networks
@@ -41,9 +42,11 @@ class DepthSensor:
         view = DepthView(frame.pixels, frame.unit, last.camera, centre, scale)
         if view.is_empty:
             return None
-        attempt = self.pursuit.onward(view, state.turned(last.state, view.axes.T), last.cost, wanted)
+        chores = last.memory or ALL_CHORES
+        attempt = self.pursuit.onward(view, state.turned(last.state, view.axes.T), last.cost, wanted, chores)
         odds = self._is_hand(attempt) + _CONTINUITY * (attempt.cost < 1.2 * last.cost)
-        return self._finding(attempt) if odds > _DOUBTFUL else None
+        chores = Chores((chores.turn + 1) % TURNS, attempt.clues[verdict.PRESENT])
+        return self._finding(attempt)._replace(memory=chores) if odds > _DOUBTFUL else None
 
     def attempts(self, frame: Frame, camera: Camera, wanted: Wanted) -> Iterator[Attempt]:
         """Searches of the likeliest places, one by one, for as long as the next could still be the better hand."""
@@ -80,5 +83,5 @@ class DepthSensor:
 def finding(attempt: Attempt, judge: verdict.Verdict) -> Finding:
     """An attempt that is taken for a hand, in the camera frame."""
     view, hand, cost, clues = attempt
-    confidence = float(1 + np.tanh(judge.odds(clues).right / 2)) / 2
+    confidence = (1 + math.tanh(judge.odds(clues).right / 2)) / 2
     return Finding(state.turned(hand, view.axes), confidence, cost, verdict.hidden_joints(view, hand), view.camera)

@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
     def odds(self, clues: Array) -> Odds:
         """Real clutter can fit worse than any simulated thing; and most of a room is far, most hands near."""
         hand, right, promising = (self.weights @ clues).tolist()
-        misfit, far = 3 * max(clues[COST] - self.worst_fit, 0), max(clues[DISTANCE] / 1000 - 1, 0)
+        misfit, far = 3 * max(clues.item(COST) - self.worst_fit, 0), max(clues.item(DISTANCE) / 1000 - 1, 0)
         hand -= misfit + far
         # The second regression is of hands alone, so the chances multiply.
         return Odds(hand, -math.log(math.exp(_softplus(-hand) + _softplus(-right)) - 1 + 1e-12), promising - far)
@@ -92,7 +92,15 @@ def _measure(hand: Array, local: Array, parts: Array, area: float, out: Array) -
 
 def hidden_joints(view: DepthView, hand: Array) -> Array:
     """(21,) bool: joints outside the frame, or farther behind the measured surface than their own flesh."""
-    joints = nodes_of(hand)[:21]
-    u, v = (joints[:, :2] / joints[:, 2:3] * view.focal + (cloud.MIDDLE + 0.5)).clip(0, cloud.PATCH - 1).astype(int).T
-    surface = view.patch[v, u]
-    return (surface < 0) | (surface > 0) & (surface < joints[:, 2] - 1.3 * np.maximum(joints[:, 3], 6) - 10)
+    hidden = np.empty(21, np.bool_)
+    _find_hidden(nodes_of(hand), view.patch, view.focal, hidden)
+    return hidden
+
+
+@kernel
+def _find_hidden(nodes: Array, patch: Array, focal: float, hidden: Array) -> None:
+    for joint in range(len(hidden)):
+        x, y, z, radius = nodes[joint]
+        u, v = x / z * focal + (cloud.MIDDLE + 0.5), y / z * focal + (cloud.MIDDLE + 0.5)
+        surface = patch[int(min(v, cloud.PATCH - 1)) if v > 0 else 0, int(min(u, cloud.PATCH - 1)) if u > 0 else 0]
+        hidden[joint] = surface < 0 or 0 < surface < z - 1.3 * max(radius, 6) - 10

@@ -5,12 +5,18 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.rotations import to_matrices, to_quaternions
+from rbfhand.jit import ONE, kernel
+from rbfhand.rotations import to_matrices
 
 
 def is_left(states: Array) -> Array:
     """Whether each state (..., STATE) is a left hand."""
-    return np.linalg.det(state.axes_of(states)) < 0
+    a, b, c, d, e, f, g, h, i = (
+        states[state.AXES : state.ANGLES].tolist()
+        if states.ndim == 1
+        else np.moveaxis(states, -1, 0)[state.AXES : state.ANGLES]
+    )
+    return np.less(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g), 0)
 
 
 def _sides(left: Array) -> Array:
@@ -19,8 +25,33 @@ def _sides(left: Array) -> Array:
 
 def poses_of(states: Array) -> Array:
     """Poses (..., 27): wrist position [mm], quaternion (x, y, z, w), 20 angles [rad]."""
-    quaternions = to_quaternions(state.axes_of(states) * _sides(is_left(states)))
-    return np.concatenate([states[..., : state.AXES], quaternions, states[..., state.ANGLES : state.FOREARM]], axis=-1)
+    flat = np.ascontiguousarray(states, np.float32).reshape(-1, state.STATE)
+    poses = np.empty((len(flat), 27), np.float32)
+    _poses(flat, poses)
+    return poses.reshape(*states.shape[:-1], 27)
+
+
+@kernel
+def _poses(states: Array, poses: Array) -> None:
+    """Each row of the form is a multiple of the quaternion; the one with the largest diagonal is the most exact."""
+    for n in range(len(states)):
+        hand, pose = states[n], poses[n]
+        a, b, c, d, e, f, g, h, i = hand[state.AXES : state.ANGLES]
+        if a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0:
+            a, d, g = -a, -d, -g
+        form = (
+            (ONE + a - e - i, b + d, c + g, h - f),
+            (b + d, ONE - a + e - i, f + h, c - g),
+            (c + g, f + h, ONE - a - e + i, d - b),
+            (h - f, c - g, d - b, ONE + a + e + i),
+        )
+        best = 0
+        for k in range(1, 4):
+            best = k if form[k][k] > form[best][best] else best
+        x, y, z, w = form[best]
+        scale = (-ONE if w < 0 else ONE) / np.sqrt(x * x + y * y + z * z + w * w)
+        for k in range(27):
+            pose[k] = hand[k] if k < 3 else scale * form[best][k - 3] if k < 7 else hand[state.ANGLES + k - 7]
 
 
 def states_of(poses: Array, left: Array | bool = False, shapes: Array = state.TYPICAL_SHAPE) -> Array:

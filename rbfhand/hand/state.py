@@ -15,7 +15,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.hand import anatomy
 from rbfhand.hand.anatomy import CENTRE
-from rbfhand.jit import ONE, f32, helper
+from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
 
 POSITION, AXES, ANGLES, FOREARM, GIRTH, SHAPE = 0, 3, 12, 32, 34, 35
 SIZE, THICKNESS, WIDTH, FINGERS = range(SHAPE, SHAPE + 4)
@@ -77,10 +77,8 @@ def resize(states: Array, size: Array | float) -> None:
 
 def mean(states: Array, weights: Array) -> Array:
     """The mean of states (N, STATE) of one side, by weights (N,) that sum to 1."""
-    out = (weights @ states).astype(np.float32)
-    u, _, vt = np.linalg.svd(axes_of(out))
-    axes_of(out)[:] = u @ vt
-    out[:AXES] += weights @ centres_of(states) - centres_of(out)
+    out = np.empty(STATE, np.float32)
+    _mean(states, weights, out)
     return out
 
 
@@ -165,3 +163,33 @@ def step_middle(state: Array, step: Array) -> None:
     take_step(state, step)
     dx, dy, dz = turn_to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
     state[0], state[1], state[2] = x - dx * scale_of(state), y - dy * scale_of(state), z - dz * scale_of(state)
+
+
+@helper
+def straighten(state: Array) -> None:
+    """Replace a blend of axes by the nearest rotation or reflection: average it with its inverse transpose."""
+    for _ in range(12):
+        a, b, c, d, e, f, g, h, i = state[AXES:ANGLES]
+        minors = e * i - f * h, f * g - d * i, d * h - e * g, c * h - b * i, a * i - c * g, b * g - a * h
+        cofactors = (*minors, b * f - c * e, c * d - a * f, a * e - b * d)
+        determinant = a * cofactors[0] + b * cofactors[1] + c * cofactors[2]
+        inverse = ONE / (determinant + f32(1e-12))
+        for k in range(9):
+            state[AXES + k] = HALF * (state[AXES + k] + inverse * cofactors[k])
+        if abs(abs(determinant) - ONE) < f32(1e-4):
+            break
+
+
+@kernel
+def _mean(states: Array, weights: Array, out: Array) -> None:
+    x = y = z = ZERO
+    out[:] = ZERO
+    for n in range(len(states)):
+        weight = f32(weights[n])
+        a, b, c = to_camera(states[n], CENTRE[0], CENTRE[1], CENTRE[2])
+        x, y, z = x + weight * a, y + weight * b, z + weight * c
+        for k in range(AXES, STATE):
+            out[k] += weight * states[n, k]
+    straighten(out)
+    a, b, c = to_camera(out, CENTRE[0], CENTRE[1], CENTRE[2])
+    out[0], out[1], out[2] = x - a, y - b, z - c

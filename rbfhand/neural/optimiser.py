@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-_WARM_UP, _DECAY = 100, 0.7  # steps; and the last share of the steps, over which the rate falls to zero
+_WARM_UP = 100  # steps
+Schedule = dict[float, float]  # at some shares of the steps, the share of the full rate
+USUAL: Schedule = {0.3: 1, 1: 0}
 
 
 def _matrix(weights: Tensor) -> Tensor:
@@ -14,8 +17,8 @@ def _matrix(weights: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module, rate: float, decay: float) -> None:
-        self._model, self._rate = model, rate
+    def __init__(self, model: nn.Module, rate: float, decay: float, schedule: Schedule) -> None:
+        self._model, self._rate, self._schedule = model, rate, schedule
         parameters = [p for p in model.parameters() if p.requires_grad]
         self._matrices = {p: _matrix(p.detach()) for p in parameters if p.ndim > 1 and min(_matrix(p).shape) >= 16}
         self._parts = (
@@ -29,8 +32,9 @@ class Optimiser:
         nn.utils.clip_grad_norm_(self._model.parameters(), 2.0)
         for parameter, matrix in self._matrices.items():
             matrix.grad = None if parameter.grad is None else _matrix(parameter.grad)
+        share = float(np.interp(step / steps, list(self._schedule), list(self._schedule.values())))
         for part in self._parts:
-            part.param_groups[0]["lr"] = self._rate * min((step + 1) / _WARM_UP, 1, (1 - step / steps) / _DECAY)
+            part.param_groups[0]["lr"] = self._rate * min((step + 1) / _WARM_UP, share)
             part.step()
 
     def state_dict(self) -> list[dict[str, Any]]:

@@ -14,8 +14,19 @@ from rbfhand.neural.trained_tapor import TrainedTapor
 from rbfhand.neural.training import Run
 
 
-def train(order: dict[str, Any], source: Source, test: Lesson, output: Path, distil: str, teacher: Path | None) -> None:
-    """`order` has the model ("tapor" or a shape of NanoTapor), the seed, the samples, and a name for the data."""
+def train(
+    order: dict[str, Any],
+    sources: tuple[Source, Source | None],
+    test: Lesson,
+    output: Path,
+    distil: str,
+    teacher: Path | None,
+) -> None:
+    """`order` has the model ("tapor" or a shape of NanoTapor), the seed, the samples, and a name for the data.
+
+    The second of the `sources` is for the cropping shape's finish.
+    """
+    source, finishing = sources
     checkpoint, tapor = output.with_name(f"{output.name}.checkpoint"), None
     check_writable(output)
     if order["model"] == "released":
@@ -27,7 +38,7 @@ def train(order: dict[str, Any], source: Source, test: Lesson, output: Path, dis
     if order["model"] == "tapor":
         save_weights(train_tapor(source, test, order["samples"], run), "tapor", output, run.record)
     elif order["model"] == "cropping":
-        cropping_weights(source, test, order["samples"], run).save(output, run.record)
+        cropping_weights(source, test, order["samples"], run, finishing).save(output, run.record)
     else:
         released_weights(source, test, order["samples"], run, tapor, distil).save(output, run.record)
     checkpoint.unlink()

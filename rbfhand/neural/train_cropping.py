@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as surprise
 from rbfhand.arrays import Array
 from rbfhand.lessons import Lesson, Source
 from rbfhand.nano import crops, inputs
-from rbfhand.nano.plans import PATCH, SHAPES
+from rbfhand.nano.plans import PATCH
 from rbfhand.neural.losses import UNIT, length, pose_loss, tensor
 from rbfhand.neural.nano import SmallNetwork
 from rbfhand.neural.training import Run
@@ -21,7 +22,6 @@ from rbfhand.thermal.lens import FIELDS, Lens
 
 _BATCH, _CHUNK = 512, 4096  # frames in a step, and made at once
 _ECHOES = 3  # how often the poser sees a frame, cropped differently; making one takes as long as learning from it
-_FINDER_SHARE = 0.55  # of the poser's samples
 _JITTER = 0.35, 0.35, 0.04, 0.06, 0.06  # of a sighting
 _WRONG_SIDE = 0.22  # the share of hands that the poser sees as left ones, which it only has to tell apart
 
@@ -52,14 +52,23 @@ def cropped(lesson: Lesson, sightings: Array, mirror: Array) -> tuple[Array, Arr
     return made, _by_lens(lesson, shape, lambda at, lens: inputs.patches(lesson.images, at, lens, made[at]), np.uint8)
 
 
-def train_finder(source: Source, test: Lesson, samples: int, run: Run) -> SmallNetwork:
-    finder, device, test = SmallNetwork(SHAPES["cropping"]["finder"]), run.device, test.part(test.present)
+class Course(NamedTuple):
+    """One stage of a network's training."""
+
+    name: str
+    source: Source
+    samples: int
+    rate: float
+
+
+def train_finder(finder: SmallNetwork, course: Course, test: Lesson, run: Run) -> None:
+    (name, source, samples, rate), device, test = course, run.device, test.part(test.present)
     cells, steps = tensor(crops.CELLS, device), _CHUNK // _BATCH
 
     @lru_cache(1)
     def chunk(number: int) -> tuple[Array, Array]:
         """Hands, and the same frames flipped each way."""
-        rng = run.rng("finder's frames", number)
+        rng = run.rng(f"{name}'s frames", number)
         lesson = source(_CHUNK, rng)
         lesson = lesson.part(lesson.present)
         shown, truth = inputs.whole(lesson.images), _sightings(lesson)
@@ -86,8 +95,7 @@ def train_finder(source: Source, test: Lesson, samples: int, run: Run) -> SmallN
         found = cropped(test, sight(finder, test.images, device), test.is_left)[0][:, 3]
         return float(np.linalg.norm(found - crops.middles(test.joints), axis=1).mean())
 
-    run.train("finder", finder, loss, error, samples=int(samples * _FINDER_SHARE), batch=_BATCH, rate=4e-3, decay=0.05)
-    return finder
+    run.train(name, finder, loss, error, samples=samples, batch=_BATCH, rate=rate, decay=0.05)
 
 
 def _extension(joints: Tensor) -> Tensor:
@@ -102,14 +110,14 @@ def _clutter(images: Array, empty: Array, rng: Generator) -> None:
         images[empty[::2]] += (rng.permutation(things) * rng.uniform(0, 0.9, (len(empty), 1, 1)))[::2]
 
 
-def train_poser(source: Source, test: Lesson, finder: SmallNetwork, samples: int, run: Run) -> SmallNetwork:
-    poser, device, test = SmallNetwork(SHAPES["cropping"]["poser"]), run.device, test.part(test.present)
+def train_poser(poser: SmallNetwork, finder: SmallNetwork, course: Course, test: Lesson, run: Run) -> None:
+    (name, source, samples, rate), device, test = course, run.device, test.part(test.present)
     steps = _CHUNK // _BATCH
 
     @lru_cache(1)
     def chunk(number: int) -> tuple[Lesson, Array, Array]:
         """Frames, what the finder says of them, and whether that is the hand."""
-        rng = run.rng("poser's frames", number)
+        rng = run.rng(f"{name}'s frames", number)
         lesson = source(_CHUNK, rng)
         _clutter(lesson.images, np.flatnonzero(~lesson.present), rng)
         sightings, truth = sight(finder, lesson.images, device), _sightings(lesson)
@@ -144,5 +152,4 @@ def train_poser(source: Source, test: Lesson, finder: SmallNetwork, samples: int
         joints = crops.posed(poser(torch.from_numpy(shown).to(device))[:, 0].cpu().numpy(), made)
         return float(np.linalg.norm(joints - test.joints, axis=-1).mean())
 
-    run.train("poser", poser, loss, error, samples=samples, batch=_BATCH, rate=4e-3, decay=0.05)
-    return poser
+    run.train(name, poser, loss, error, samples=samples, batch=_BATCH, rate=rate, decay=0.05)

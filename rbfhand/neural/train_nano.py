@@ -8,20 +8,27 @@ from rbfhand.lessons import Lesson, Source
 from rbfhand.nano import crops, inputs
 from rbfhand.nano.int8 import FloatLayer
 from rbfhand.nano.model import Weights
-from rbfhand.nano.plans import OUTPUT_STEP
+from rbfhand.nano.plans import OUTPUT_STEP, SHAPES
 from rbfhand.neural import train_cropping
 from rbfhand.neural.nano import SmallNetwork
 from rbfhand.neural.tapor import Tapor
+from rbfhand.neural.train_cropping import Course, train_finder, train_poser
 from rbfhand.neural.train_released import train_released
 from rbfhand.neural.training import Run
 
 _SURVEYED = 2048  # frames that set the ranges of the int8 activations
+_CAUTION = 0.5  # taken off the log odds of a hand, since real rooms hold things that training has not seen
 _CLIPPED = 1e-5  # the share of those that may exceed them
 
 
-def cropping_weights(source: Source, test: Lesson, samples: int, run: Run) -> Weights:
-    finder = train_cropping.train_finder(source, test, samples, run)
-    poser = train_cropping.train_poser(source, test, finder, samples, run)
+def cropping_weights(source: Source, test: Lesson, samples: int, run: Run, finishing: Source | None = None) -> Weights:
+    """`samples` are the poser's. Both networks then get a short second course from `finishing`, if that is given."""
+    finder, poser = (SmallNetwork(plan) for plan in SHAPES["cropping"].values())
+    train_finder(finder, Course("finder", source, int(0.55 * samples), 4e-3), test, run)
+    train_poser(poser, finder, Course("poser", source, samples, 4e-3), test, run)
+    if finishing:
+        train_finder(finder, Course("finder's finish", finishing, samples // 10, 1.5e-3), test, run)
+        train_poser(poser, finder, Course("poser's finish", finishing, samples // 8, 1e-3), test, run)
     return _cropping(finder, poser, source(_SURVEYED, run.rng("ranges", 0)), run.device)
 
 
@@ -35,7 +42,9 @@ def _cropping(finder: SmallNetwork, poser: SmallNetwork, lesson: Lesson, device:
     layers[-1].biases[crops.SCORE] -= usual
     for part in layers[-1][:2]:
         part[crops.SCORE] *= crops.LOG_ODDS / crops.STORED_SCORE
-    return Weights("cropping", {"finder": layers, "poser": _layers(poser, patches)})
+    posing = _layers(poser, patches)
+    posing[-1].biases[crops.PRESENT] -= _CAUTION / crops.LOG_ODDS
+    return Weights("cropping", {"finder": layers, "poser": posing})
 
 
 def released_weights(

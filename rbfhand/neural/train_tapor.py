@@ -13,7 +13,8 @@ from rbfhand.neural.training import Run
 from rbfhand.thermal.lens import ROWS
 
 _BATCH = 32
-_COARSE = 0.92  # the share of the steps without the finest blocks, which take two thirds of a step's time
+_COARSE = 15 / 16  # the share of the steps without the finest blocks, which take two thirds of a step's time
+_SCHEDULE = {0.375: 1, _COARSE: 5 / 14, 1: 0}  # they join while the rate is still high enough to teach them
 _CELLS = (np.indices(GRID)[::-1].reshape(2, -1).T + 0.5) * ROWS / GRID[0] - 0.5  # their image positions
 
 
@@ -62,5 +63,15 @@ def train_tapor(source: Source, test: Lesson, samples: int, run: Run) -> Tapor:
         parts = zip(held.images.split(16), held.wide.split(16), strict=True)
         return float(length(torch.cat([model(*part, fine=fine).joints for part in parts]) - held.joints).mean())
 
-    run.train("tapor", nn.ModuleList([model, guide]), loss, error, samples=samples, batch=_BATCH, rate=3e-3, decay=0.03)
+    run.train(
+        "tapor",
+        nn.ModuleList([model, guide]),
+        loss,
+        error,
+        samples=samples,
+        batch=_BATCH,
+        rate=3e-3,
+        decay=0.03,
+        schedule=_SCHEDULE,
+    )
     return model

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from rbfhand.errors import InputError
 from rbfhand.io.files import replacing
-from rbfhand.neural.optimiser import Optimiser
+from rbfhand.neural.optimiser import USUAL, Optimiser, Schedule
 
 _POINTS = 40  # of a learning curve
 _SAVE_EVERY = 30.0  # [s]
@@ -65,11 +65,12 @@ class Run:
         samples: int,
         batch: int,
         rate: float,
-        decay: float = 0.02,
+        decay: float,
+        schedule: Schedule = USUAL,
     ) -> None:
         """Minimise `loss(step, rng)`, and note `error()` [mm] now and then."""
         model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        optimiser, steps = Optimiser(model, rate, decay), max(samples // batch, 1)
+        optimiser, steps = Optimiser(model, rate, decay, schedule), max(samples // batch, 1)
         stage = self.stages.setdefault(name, {"step": 0, "seconds": 0.0, "curve": []})
         if stage["step"]:
             model.load_state_dict(stage["model"])

@@ -50,24 +50,25 @@ class Line(NamedTuple):
         edges = [-1, *self.text, len(self.fields)]
         start, end = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
         start += 1
+        if end - start in (COLUMNS, PIXELS) and self.fields[end - 1].strip():  # the first pixels may be missing
+            return start, end
         while start < end and not self.fields[start].strip():
             start += 1
         while start < end and not self.fields[end - 1].strip():
             end -= 1
         return start, end
 
-    def header(self, count: int) -> int | None:
-        """Where `count` columns start whose names count up, as in 0, 1, 2 or p1, p2, p3; or that are all names."""
-        if len(self.fields) < count or not (len(self.text) >= count or (self.values[-12:] % 1 == 0).sum() > 3):
-            return None
-        if len(self.text) >= count:
-            stems = [re.sub(rb"\d+", b"", field).strip() for field in self.fields]
-            alike = np.array(stems) == stems[len(stems) // 2]
-            return int(alike.argmax()) if alike.sum() == count else None
+    def header(self, count: int) -> Array | None:
+        """If this line names about `count` columns as 0, 1, 2 or as p1, p2, p3: their indices, by their numbers."""
+        if len(self.text) > 0.9 * count:
+            stems = np.array([re.sub(rb"\d+", b"", field).strip() for field in self.fields])
+            alike = np.flatnonzero(stems == stems[len(stems) // 2]).tolist()
+            numbers = {at: [int(n[:9]) for n in re.findall(rb"\d+", self.fields[at])] for at in alike}
+            return np.array(sorted(alike, key=numbers.__getitem__)) if len(alike) > 0.9 * count else None
         for start in range(min(len(self.fields) - count, 16) + 1):
             names = self.values[start : start + count]
-            if names[0] in (0, 1) and np.mean(np.diff(names) == 1) > 0.99 and names[1] == names[0] + 1:
-                return start
+            if names[0] in (0, 1) and names[1] == names[0] + 1 and np.mean(np.diff(names) == 1) > 0.99:
+                return np.arange(start, start + count)
         return None
 
     def pixels_start(self, start: int, end: int) -> int | None:

@@ -15,6 +15,9 @@ _MOST_EXTRA = 8  # numbers beside the pixels
 _MOST_HELD = 1024 * ROWS  # rows that wait for the end of their block
 _NOT_TEXT = b"\0\xef\xbb\xbf\xfe\xff"  # byte-order marks, and the other half of each UTF-16 character
 _LINE_END = re.compile(rb"\r*\n|\r(?=[^\r\n])")
+_SUMMARY = re.compile(
+    rb"\W*(grand )?(total|sum|mean|average|median|min|max)\w*\W", re.IGNORECASE
+)  # a table's last rows
 _PIXEL = re.compile(rb"\s*Pixel (\d+): *(-?\d+\.\d+|nan)")
 
 
@@ -23,7 +26,7 @@ class Text:
 
     def __init__(self, live: bool = False) -> None:
         self._live, self._rest, self._damaged, self._remarks = live, b"", 0, 0
-        self._header: tuple[int, int] | None = None  # where the pixels start, and the fields on a line
+        self._header: tuple[Array, int] | None = None  # the pixels' fields, and how many fields a line has
         self._layout: tuple[int, int] | None = None  # the numbers on a line, and where among them the pixels start
         self._last_count, self._counts = 0, Counter[int]()
         self._rows: list[Array | None] = []  # None is a damaged one
@@ -44,6 +47,8 @@ class Text:
 
     def cause(self) -> str | None:
         """Why there has been no frame, if there have been lists of numbers."""
+        if self._header and len(self._header[0]) != PIXELS:
+            return f"its header names {len(self._header[0])} pixels, not 768"
         if not self._counts:
             return None
         count = self._counts.most_common(1)[0][0]
@@ -60,18 +65,18 @@ class Text:
             return self._pixel(int(pixel[1][:9]), float(pixel[2]))
         line = Line.of(text)
         start, end = line.longest_run()
-        if (first := line.header(PIXELS)) is not None:
-            self._header = first, len(line.fields)
+        if (named := line.header(PIXELS)) is not None:
+            self._header = (named, len(line.fields)) if len(named) == PIXELS or not self._layout else self._header
             return []
-        if len(line.fields) < PIXELS // 2 and line.header(COLUMNS) is not None:
-            self._labelled = len(line.fields) > COLUMNS and line.header(COLUMNS) == 1
+        if len(line.fields) < PIXELS // 2 and (named := line.header(COLUMNS)) is not None:
+            self._labelled = named[0] == 1
             return self._end_block()
         if end - start > _MOST_EXTRA and len(self._counts) < 1000:
             self._counts[end - start] += 1
-        if COLUMNS // 2 < len(line.fields) - len(line.text) < 3 * COLUMNS // 2 and not self._layout:
+        if COLUMNS // 2 < np.isfinite(line.values).sum() < 3 * COLUMNS // 2 and not self._layout:
             return self._row(line.values[start:end])
         ended = self._end_block()
-        if len(line.fields) < 3 * COLUMNS // 2:
+        if len(line.fields) < 3 * COLUMNS // 2 or _SUMMARY.match(text):
             self._remarks += bool(text.strip(b" \t,;"))
             return ended
         frame = self._frame(line, start, end)
@@ -82,10 +87,11 @@ class Text:
         count, repeated = end - start, end - start == self._last_count
         self._last_count = count
         if self._header and len(line.fields) - self._header[1] in (0, not line.fields[-1].strip()):
-            pixels = range(self._header[0], self._header[0] + PIXELS)
-            if start < end and not any(at in pixels for at in line.text):
-                self._layout = self._layout or (count, pixels.start - start)
-                return line.values[pixels.start : pixels.stop]
+            pixels = self._header[0]
+            if len(pixels) == PIXELS and start < end and not np.isin(line.text, pixels).any():
+                self._layout = self._layout or (count, 0)
+                return line.values[pixels]
+            return None
         if self._header and self._layout:
             return None
         if PIXELS <= count <= PIXELS + _MOST_EXTRA and (self._layout is None or repeated) and not self._is_laid(count):

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array, zeros
-from rbfhand.hand.anatomy import CAPSULES, NODES
+from rbfhand.hand.anatomy import CAPSULES, CENTRE, NODES
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.hand.state import centres_of
+from rbfhand.hand.state import to_camera
 from rbfhand.jit import ONE, ZERO, f32, helper, kernel
 from rbfhand.simd import LANES, Lanes, clip, largest, load, magnitude, spread, store, total
 from rbfhand.thermal.filters import Blur, blur, gaussian, opening
 from rbfhand.thermal.lens import COLUMNS, PIXELS, ROWS, Lens
-from rbfhand.thermal.silhouette import COVER, Grid, flatten, grid_of, layers_of
+from rbfhand.thermal.silhouette import COVER, LAYERS, Canvas, Grid, develop, draw, flatten, grid_of, taps_for
 
 # The planes of `Evidence.maps`. The first two are shares of the contrast: the image above the background, and
 # the background above the room. Sharpness is one over a pixel's variance, and the window what its cost counts.
@@ -29,7 +29,7 @@ _GRAIN = 10.0  # the model errs alike in neighbouring pixels that are smaller th
 _OUTLINE_ERROR = 2.5  # of the hand model [mm]
 _SKIN_ERROR, _ROOM_ERROR = 0.06, 0.03  # shares of the contrast
 _BLURS = gaussian(0.8), gaussian(1.3), gaussian(3.0)
-_UNTINTED, _USUAL_BLUR = np.zeros((1, NODES), np.float32), np.array([0.7])
+_UNTINTED, _USUAL_BLUR = np.zeros(NODES, np.float32), taps_for(0.7)
 
 
 class Evidence(NamedTuple):
@@ -38,11 +38,22 @@ class Evidence(NamedTuple):
     levels: Array
 
 
-def evidence_of(image: Array, lens: Lens, guess: Array) -> Evidence:
-    """The evidence for hands that are about where a state is."""
-    evidence = Evidence(zeros(MAPS, PIXELS), grid_of(lens), np.empty(LEVELS, np.float32))
-    cover = layers_of(nodes_of(guess)[None], _UNTINTED, CAPSULES, lens, _USUAL_BLUR)[0, COVER]
-    _gather(image, cover, centres_of(guess), evidence, _BLURS, np.empty((7, ROWS, COLUMNS), np.float32))
+class Scratch(NamedTuple):
+    maps: Array
+    canvas: Canvas
+    layers: Array
+    work: Array
+
+    @classmethod
+    def empty(cls) -> "Scratch":
+        return cls(zeros(MAPS, PIXELS), Canvas.empty(), zeros(LAYERS, ROWS, COLUMNS), zeros(7, ROWS, COLUMNS))
+
+
+def evidence_of(image: Array, lens: Lens, guess: Array, scratch: Scratch | None = None) -> Evidence:
+    """The evidence for hands that are about where a state is. It holds until `scratch` is used again."""
+    scratch = scratch or Scratch.empty()
+    evidence = Evidence(scratch.maps, grid_of(lens), np.empty(LEVELS, np.float32))
+    _gather(image, guess, nodes_of(guess), evidence, _BLURS, scratch)
     return evidence
 
 
@@ -89,9 +100,14 @@ def _refine_background(cover: Array, gain: float, levels: Array, blurs: tuple[Bl
 
 @kernel
 def _gather(
-    image: Array, cover: Array, centre: Array, evidence: Evidence, blurs: tuple[Blur, Blur, Blur], work: Array
+    image: Array, guess: Array, nodes: Array, evidence: Evidence, blurs: tuple[Blur, Blur, Blur], memory: Scratch
 ) -> None:
-    maps, grid, levels = evidence
+    (maps, grid, levels), work, cover = evidence, memory.work, memory.layers[COVER]
+    for n in range(NODES):
+        flatten(nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3], nodes[n])
+    draw(nodes, _UNTINTED, CAPSULES, grid, memory.canvas)
+    develop(memory.canvas, _USUAL_BLUR, memory.layers)
+    centre = to_camera(guess, CENTRE[0], CENTRE[1], CENTRE[2])
     smooth, behind, scratch, warm = work[0], work[1], work[2], work[3]
     scale = flatten(centre[0], centre[1], centre[2], ZERO, scratch[0])
     x, y, size = scratch[0, 0], scratch[0, 1], f32(2) * grid.pitch / scale

@@ -9,6 +9,7 @@ from rbfhand import starts
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CENTRE
+from rbfhand.jit import kernel
 
 SIGHTS = np.array([(0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)], np.float32)  # in the hand's frame
 PALM, BACK, FACES = 0, 1, len(SIGHTS)
@@ -26,16 +27,36 @@ def face_of(sights: Array) -> Array:
 
 def preferred(chances: Array, sides: slice) -> Array:
     """Chances among the hands that are wanted. The outline tells much more than warmth does, and palms win ties."""
-    out = np.zeros((2, FACES))
-    preference = _PREFERENCE if out[sides].size == out.size else _PREFERENCE**0.3  # with one side there are no ties
-    chances = np.maximum(chances, 0.01)
-    out[sides] = ((chances + 0.5 * chances[_SAME_OUTLINE]) * preference).reshape(2, FACES)[sides]
-    return out.ravel() / out.sum()
+    out = np.zeros(2 * FACES)
+    _prefer(chances, sides.start * FACES, sides.stop * FACES, out)
+    return out
+
+
+@kernel
+def _prefer(chances: Array, first: int, end: int, out: Array) -> None:
+    total, power = 0.0, 1 if end - first == len(out) else 0.3  # with one side there are no ties
+    for k in range(first, end):
+        out[k] = (max(chances[k], 0.01) + 0.5 * max(chances[_SAME_OUTLINE[k]], 0.01)) * _PREFERENCE[k] ** power
+        total += out[k]
+    for k in range(first, end):
+        out[k] /= total
 
 
 def turned(questions: Array, hypotheses: Array) -> Array:
-    """Typical hands (N, STATE) where questions (N, STATE) are: the right's faces, then the left's, by index (N,)."""
-    hands, axes = questions.copy(), state.axes_of(questions)
-    state.axes_of(hands)[:] = new = axes @ _AXES[hypotheses]
-    hands[:, : state.AXES] += (axes - new) @ CENTRE
+    """Typical hands (N, STATE) where questions (N or 1, STATE) are: the right's faces, then the left's, by index."""
+    hands = np.empty((len(hypotheses), state.STATE), np.float32)
+    _turn(np.ascontiguousarray(questions, np.float32), hypotheses, hands)
     return hands
+
+
+@kernel
+def _turn(questions: Array, hypotheses: Array, hands: Array) -> None:
+    for n in range(len(hands)):
+        question, hand, turn = questions[min(n, len(questions) - 1)], hands[n], _AXES[hypotheses[n]]
+        for k in range(len(hand)):
+            hand[k] = question[k]
+        for k in range(3):
+            axis = state.turn_to_camera(question, turn[0, k], turn[1, k], turn[2, k])
+            for row in range(3):
+                hand[state.AXES + 3 * row + k] = axis[row]
+                hand[row] += (question[state.AXES + 3 * row + k] - axis[row]) * CENTRE[k]

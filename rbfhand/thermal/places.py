@@ -21,6 +21,8 @@ _SWALLOWS = 0.7  # a finger looks like a far hand, so a place gives way by this 
 _REACH = 1.3  # the angle from a hand's middle to its fingertips, at 100 mm [rad]
 _UNLIKELY = 0.3  # a chance of a hand that is not worth a search
 _SAME = 0.15  # places this near each other, for their distance, are one
+_STEADY, _OLDEST = 0.8, 3  # a share of the scout's last answer; frames for which the initialiser's then holds
+_MEMORY = 0.85  # the share of the faces' chances that outlasts a frame
 _MIRRORS = np.array([faces.BACK, faces.FACES + faces.BACK])
 
 
@@ -28,6 +30,7 @@ class Place(NamedTuple):
     question: Array  # (STATE,) where the scout stopped
     met: float  # the scout's last answer
     chances: Array  # (2 * FACES,) see `faces`
+    age: int = 0  # frames since the initialiser gave them
 
 
 def surround(centres: Array) -> Array:
@@ -55,13 +58,21 @@ class Finder(NamedTuple):
                 chances *= np.square(centres - centres[index]).sum(1) > _SAME**2 * centres[index] @ centres[index]
 
     def near(self, view: ThermalView, last: Place) -> Place:
-        """Where the scout walks to from the last frame's place."""
+        """Where the scout walks to from the last frame's place. The faces' chances are averaged over frames.
+
+        While the scout meets the hand at once, the initialiser is asked only now and then.
+        """
         questions = last.question[None].copy()
-        for _ in range(2):
-            met = self.scout.step(view.close_features, questions)
-        return self._weighed(view, questions[0], met[0], 2)
+        met = self.scout.step(view.close_features, questions)[0]
+        if met > _STEADY * last.met and last.age < _OLDEST:
+            return Place(questions[0], max(met, last.met), last.chances, last.age + 1)
+        met = self.scout.step(view.close_features, questions)[0]
+        place = self._weighed(view, questions[0], met, 2)
+        earlier = last.chances * (place.chances.sum() / (last.chances.sum() + 1e-6))  # they say which face, not whether
+        memory = _MEMORY ** (1 + last.age)
+        return place._replace(chances=memory * earlier + (1 - memory) * place.chances)
 
     def _weighed(self, view: ThermalView, question: Array, met: float, committee: int) -> Place:
         """Ask the initialiser about a place and about its mirror image."""
-        plain, mirrored = self.search.weigh(view, faces.turned(np.stack([question, question]), _MIRRORS), committee)
+        plain, mirrored = self.search.weigh(view, faces.turned(question[None], _MIRRORS), committee)
         return Place(question, met, np.maximum(plain + mirrored[faces.OTHER_SIDE], 0) / 2)

@@ -16,7 +16,7 @@ from rbfhand.hand.anatomy import SIZE
 from rbfhand.hand.pose import is_left
 from rbfhand.refine import Search
 from rbfhand.thermal import faces, fit, verdict
-from rbfhand.thermal.evidence import PIXEL, Evidence, evidence_of
+from rbfhand.thermal.evidence import PIXEL, Evidence, Scratch, evidence_of
 from rbfhand.thermal.patch import ThermalView
 from rbfhand.thermal.places import Place
 from rbfhand.thermal.ridges import count_ridges
@@ -24,6 +24,7 @@ from rbfhand.thermal.signs import Signs
 from rbfhand.thermal.visibility import hidden_joints
 
 _COMMITTEE = 5
+_ONWARD_COMMITTEE, _ONWARD_ROUNDS = 3, ((3, 1),)  # while following a hand
 _HOPELESS = 0.02  # the chance of a face that is not worth asking about
 _OBLONG = 1.05  # the squareness from which the two shapes of pixel differ
 _RESOLVED = 7.5  # with smaller pixels, single fingers show, but the networks often see only part of a hand [mm]
@@ -44,8 +45,8 @@ class _Plan(NamedTuple):
         return self.miscount * np.abs(np.minimum(raised - ridges, 2))  # fingers held together make no ridges
 
 
-_FAR = _Plan(1.6, 0.25, 0.3, 1, np.array([0.17, 0.17, 0.5, 0.5, 3, 0], np.float32), ((18, 1), (4, 3)))
-_NEAR = _Plan(0.5, 0, 0.1, 7, np.array([0.15, 0.15, 0.4, 0.4, 1, 0], np.float32), ((16, 2), (4, 3), (2, 2)))
+_FAR = _Plan(1.6, 0.25, 0.3, 1, np.array([0.17, 0.17, 0.5, 0.5, 3, 0], np.float32), ((14, 1), (3, 3)))
+_NEAR = _Plan(0.5, 0, 0.1, 7, np.array([0.15, 0.15, 0.4, 0.4, 1, 0], np.float32), ((12, 2), (3, 2), (2, 2)))
 
 
 class Attempt(NamedTuple):
@@ -61,6 +62,7 @@ class Attempt(NamedTuple):
 class Pursuit:
     def __init__(self, tables: Mapping[str, Array], search: Search, fitting: bool) -> None:
         self._search, self._fitter, self._fitting = search, fit.Fitter(), fitting
+        self._scratch = Scratch.empty()
         self._signs = {plan.trust: Signs(tables, plan.trust) for plan in (_FAR, _NEAR)}
 
     def __call__(self, view: ThermalView, place: Place, sides: slice, last: Array | None = None) -> Attempt:
@@ -68,16 +70,16 @@ class Pursuit:
         chances = faces.preferred(place.chances, sides)
         likely = np.argsort(-chances)[: 3 if self._fitting and last is None else 1]
         likely = likely[chances[likely] > _HOPELESS]
-        answers = faces.turned(np.repeat(place.question[None], len(likely), 0), likely)
-        self._search.by_look(view, answers, _COMMITTEE)
+        answers = faces.turned(place.question[None], likely)
+        self._search.by_look(view, answers, _COMMITTEE if last is None else _ONWARD_COMMITTEE)
         state.resize(answers, SIZE)
-        evidence = evidence_of(view.image[0], view.lens, answers[0])
+        evidence = evidence_of(view.image[0], view.lens, answers[0], self._scratch)
         ridges = count_ridges(view.image[0], view.lens, place.question, evidence.levels)
         plan = _NEAR if evidence.levels[PIXEL] < _RESOLVED else _FAR
         if not self._fitting:
             plan = plan._replace(share=1, rounds=((1, 0),), forks=False)
         elif last is not None:
-            plan = plan._replace(rounds=((5, 1), (2, 1)), forks=False)
+            plan = plan._replace(rounds=_ONWARD_ROUNDS, forks=False)
         signs, doubts = self._signs[plan.trust], -np.log(chances[likely])
         costs = plan.choosy * signs.costs(answers) + doubts[:, None] + plan.miscounts(signs.raised, ridges) / 2
         face, made = np.divmod(np.argsort(costs.ravel())[: plan.rounds[0][0]], costs.shape[1])
@@ -115,7 +117,7 @@ class Pursuit:
 def _mean(tried: fit.Hypotheses, weights: Array, share: float) -> fit.Hypotheses:
     """One hypothesis from those of one face, with a `share` of that face's answer."""
     result = tried.only(weights.argmax(0, keepdims=True))
-    hands = np.vstack([tried.hands, tried.answers[result.faces]])
+    hands = np.concatenate([tried.hands, tried.answers[result.faces]])
     result.hands[0], result.stretches[0] = (
         state.mean(hands, np.append(weights * (1 - share), share)),
         weights @ tried.stretches,

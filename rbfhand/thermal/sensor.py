@@ -21,10 +21,9 @@ from rbfhand.thermal.scout import Scout
 from rbfhand.thermal.verdict import Verdict
 
 _MOST_PLACES = 2
-_HAND = 0.5  # the log odds from which there is a hand
+_HAND = 0.6  # the log odds from which there is a hand
 _CONTINUITY = 2.0  # what it adds to them that one was there a moment ago
 _FINGER = 1.5  # and that a part of it, such as a finger, passes for a hand by itself
-_MEMORY = 0.85  # the earlier frames' share in the chances of the faces
 
 
 class ThermalSensor:
@@ -54,9 +53,6 @@ class ThermalSensor:
     def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> Finding | None:
         view = _view(frame)
         place = self._finder.near(view, last.memory.place)
-        earlier = last.memory.place.chances
-        earlier = earlier * place.chances.sum() / (earlier.sum() + 1e-6)  # they say which face, not whether any
-        place = place._replace(chances=_MEMORY * earlier + (1 - _MEMORY) * place.chances)
         attempt = self._pursuit(view, place, wanted.sides, last.memory.state)
         return self._finding(attempt, frame, wanted, _CONTINUITY)
 

@@ -36,13 +36,25 @@ class Verdict(NamedTuple):
 
     def terms(self, clues: Array) -> Array:
         """What the regressions weigh, for clues (..., n)."""
-        scaled = (2 * (clues - self.lowest) / (self.highest - self.lowest) - 1).clip(-1, 1)
-        return np.concatenate([scaled, scaled * scaled, np.ones((*clues.shape[:-1], 1))], axis=-1)
+        terms = np.empty((*clues.shape[:-1], 2 * clues.shape[-1] + 1))
+        _expand(clues.reshape(-1, clues.shape[-1]), self.lowest, self.highest, terms.reshape(-1, terms.shape[-1]))
+        return terms
 
     def odds(self, clues: Array) -> tuple[float, float]:
         """The log odds that it is a hand, and that such a hand's pose is within 40 mm."""
         hand, right = (self.weights @ self.terms(clues)).tolist()
         return hand, right
+
+
+@kernel
+def _expand(clues: Array, lowest: Array, highest: Array, terms: Array) -> None:
+    count = len(lowest)
+    for n in range(len(clues)):
+        for k in range(count):
+            scaled = 2 * (clues[n, k] - lowest[k]) / (highest[k] - lowest[k]) - 1
+            terms[n, k] = -1 if scaled < -1 else 1 if scaled > 1 else scaled
+            terms[n, count + k] = terms[n, k] ** 2
+        terms[n, -1] = 1
 
 
 def clues(
@@ -57,6 +69,7 @@ def clues(
 ) -> Array:
     """All that the verdict goes by. `agreement` is the chosen face's share by the initialiser and by the fit."""
     levels, present = evidence.levels.tolist(), min(max(float(place.chances.sum()), 0.02), 0.99)
+    reported, numbers = report.tolist(), hand.tolist()
     contrast = max(levels[SKIN] - levels[ROOM], 0.1)
     unexplained, area, behind, on_skin = _measure(evidence.maps, drawing.parts)
     ratios = (
@@ -68,12 +81,19 @@ def clues(
         contrast,
         levels[NOISE] / contrast,
         levels[PIXEL],
-        math.hypot(*hand[: state.AXES].tolist()),
-        *(report[: fit.UNSEEN] + 1).tolist(),
+        math.hypot(*numbers[: state.AXES]),
+        *(cost + 1 for cost in reported[: fit.UNSEEN]),
     )
-    plain = levels[SKIN], behind, ridges, hidden.sum(), *agreement, *hand[state.FOREARM : state.GIRTH + 1].tolist()
-    rest = report[fit.UNSEEN :], drawing.warmth, hand[state.THICKNESS :]
-    return np.concatenate([np.log(np.maximum(ratios, 1e-6)), plain, *rest])
+    plain = (
+        levels[SKIN],
+        behind,
+        ridges,
+        np.count_nonzero(hidden),
+        *agreement,
+        *numbers[state.FOREARM : state.GIRTH + 1],
+    )
+    rest = *reported[fit.UNSEEN :], *drawing.warmth.tolist(), *numbers[state.THICKNESS :]
+    return np.array([*(math.log(max(ratio, 1e-6)) for ratio in ratios), *plain, *rest])
 
 
 @kernel

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from rbfhand.bank.store import Bank
+from rbfhand.bench.live import gy_packet
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.synth import thermal_scenes
@@ -96,7 +97,7 @@ def test_the_reference_inputs_give_their_stated_results(run):
     assert done.stderr.count("skipped: 2") == 2 and "NaN" in done.stderr and "MLX90641" in done.stderr
 
 
-def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, thermal_film, gy_packet, tmp_path):
+def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, thermal_film, tmp_path):
     frames = np.nan_to_num(thermal_film.thermal[:3]).clip(-40, 300).round(2)
     np.savetxt(tmp_path / "a2.csv", frames.reshape(3, 768), "%.2f", ",")
     (tmp_path / "a10.bin").write_bytes(b"".join(map(gy_packet, frames)))

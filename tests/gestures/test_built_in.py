@@ -45,9 +45,9 @@ def test_the_layers_that_are_run_are_the_ones_that_scikit_learn_fitted(monkeypat
 
 @pytest.mark.usefixtures("bank", "thermal_bank")
 def test_gestures_are_named_from_frames_of_hands_that_were_not_trained_on(run):
-    lines = run("--frames", 250, module="rbfhand.bench.gestures").stdout.splitlines()
-    depth, thermal = (float(line.split()[3]) for line in lines if "macro F1" in line)
-    assert depth > 0.85 and thermal > 0.65 and len(lines) == 2 * (len(GESTURES) + 1)  # these banks are small
+    lines = run("--frames", 200, module="rbfhand.bench.gestures").stdout.splitlines()
+    depth, thermal, *_ = (float(line.split("F1 ")[1][:5]) for line in lines if "macro F1" in line)
+    assert depth > 0.85 and thermal > 0.65 and len(lines) == 4 * (len(GESTURES) + 1)  # these banks are small
 
 
 def test_a_flicker_is_no_event_and_a_held_gesture_is_one():

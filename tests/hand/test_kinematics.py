@@ -55,3 +55,11 @@ def test_rotations_agree_with_scipy():
     axes, distance = rotations.axes_towards(np.array([100.0, -200, 400]))
     np.testing.assert_allclose(axes @ (0, 0, distance), (100, -200, 400), atol=1e-3)
     np.testing.assert_allclose(axes @ axes.T, np.eye(3), atol=1e-6)
+
+
+def test_the_mean_of_states_has_the_nearest_rigid_axes_and_the_mean_middle(random_hands):
+    for hands in (random_hands[:6:2], random_hands[1:6:2]):
+        weights = np.array([0.7, 0.2, 0.1])
+        mean, (u, _, vt) = state.mean(hands, weights), np.linalg.svd(state.axes_of(weights @ hands))
+        np.testing.assert_allclose(state.axes_of(mean), u @ vt, atol=1e-5)
+        np.testing.assert_allclose(state.centres_of(mean), weights @ state.centres_of(hands), atol=1e-3)

@@ -90,3 +90,8 @@ def test_a_realsense_camera_with_a_finer_unit_that_fails_once(film, monkeypatch,
     updates = list(islice(rbfhand.watch("realsense"), 2))
     np.testing.assert_array_equal(updates[1].frame.pixels, film.depth[0])
     assert updates[1].result.hand and updates[1].result.camera == camera and "gone" in caplog.text
+
+
+def test_lost_bytes_and_pulled_cables_corrupt_nothing(run):
+    figures = json.loads(run("--seconds", 10, module="rbfhand.bench.live").stdout)
+    assert figures["taken"] > 100 and figures["corrupt"] == 0 and not figures["crashed"]

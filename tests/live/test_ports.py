@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import serial
 
+from rbfhand.bench.live import gy_packet
 from rbfhand.io.clips import Given
 from rbfhand.live import port
 from rbfhand.streams.packets import GY_START
@@ -33,7 +34,7 @@ def listen(cable, caplog, monkeypatch):
     shots.close()
 
 
-def test_each_fault_gets_its_advice_and_the_port_comes_back(cable, listen, gy_packet, caplog):
+def test_each_fault_gets_its_advice_and_the_port_comes_back(cable, listen, caplog):
     listen("no such port")
     cable.plug()
     listen("nothing is being sent")
@@ -47,7 +48,7 @@ def test_each_fault_gets_its_advice_and_the_port_comes_back(cable, listen, gy_pa
     assert caplog.text.count("receiving frames") == 2 and caplog.text.count("no such port") == 1
 
 
-def test_only_the_newest_frame_is_taken(cable, listen, gy_packet):
+def test_only_the_newest_frame_is_taken(cable, listen):
     cable.plug()
     listen("nothing is being sent")
     cable.send(gy_packet(FRAMES[0])[900:] + gy_packet(FRAMES[1]) + gy_packet(FRAMES[2]))

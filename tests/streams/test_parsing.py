@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rbfhand import InputError
+from rbfhand.bench.live import gy_packet
 from rbfhand.io.clips import read_clip
 from rbfhand.streams.parser import Parser
 
@@ -45,11 +46,13 @@ LOGS = {
     "millis": lines(lambda i, c: f"{20 + i}," + ",".join(c)),
     "seconds and ambient last": lines(lambda i, c: f"{1.7e9 + i:.3f}," + ",".join(c) + ",31.50"),
     "named columns": lines(lambda i, c: f"22.10,{','.join(c)},22.30", f"Title\n\nroom 1,{','.join(NAMES)},t2\n"),
+    "sorted columns": lines(lambda i, c: ",".join(np.array(c)[np.argsort(NAMES)]), ",".join(sorted(NAMES)) + "\n"),
     "pandas": lines(lambda i, c: f"{i},{','.join(c)}", f",{','.join(map(str, range(768)))}\n"),
     "TAPOR": lines(lambda i, c: f'{{ "Timestamp": "none", "loc_ts":{i}, "AT":23.1, "data":[{",".join(c)},]}}'),
     "nested JSON": "".join(json.dumps({"t": 1, "frame": frame.tolist()}) + "\n" for frame in FRAMES),
     "rows": blocks(lambda i, c: ", ".join(c) + ", ", "\n=====\nAmbient temperature = 30.12 degC\n\n"),
     "rows with nothing between": blocks(lambda i, c: " ".join(c), ""),
+    "rows from a spreadsheet": blocks(lambda i, c: ",".join(c), "Next" + "," * 31 + "\n" + "," * 31 + "\n"),
     "numbered rows": blocks(lambda i, c: f"{i}," + ",".join(c)),
     "a pixel a line": "".join(f"Pixel {i}: {cell}C\n" for frame in FRAMES for i, cell in enumerate(cells(frame))),
 }
@@ -77,8 +80,9 @@ def test_every_log_gives_the_same_frames_in_pieces_of_any_size(kind):
 
 def test_missing_values_stay_in_their_places():
     values = cells(FRAMES[0])
-    values[5], values[40], values[99] = "", "nan", "ovf"
-    assert np.flatnonzero(np.isnan(parse(",".join(values).encode())[0])).tolist() == [5, 40, 99]
+    values[0], values[40], values[99] = "", "nan", "ovf"
+    assert np.flatnonzero(np.isnan(parse(",".join(values).encode())[0])).tolist() == [0, 40, 99]
+    assert len(parse(f"{PLAIN}Total,{PLAIN.split()[0]}".encode())[0]) == 4
 
 
 @pytest.mark.parametrize("kind", ["plain", "millis", "pandas", "TAPOR", "rows", "a pixel a line"])
@@ -93,7 +97,7 @@ def test_lost_bytes_never_shift_a_frame(kind, live):
 
 
 @pytest.mark.parametrize("kind", ["GY", "firmware"])
-def test_only_whole_packets_are_taken_and_none_of_those_is_lost(kind, gy_packet):
+def test_only_whole_packets_are_taken_and_none_of_those_is_lost(kind):
     rng, kept, stream = np.random.default_rng(2), [], b"\x07\x5a"
     for index in rng.integers(4, size=600):
         packet = bytearray((gy_packet if kind == "GY" else firmware_packet)(FRAMES[index]))
@@ -121,6 +125,7 @@ def test_a_later_protocol_is_named():
         (lines(lambda i, c: ",".join(c[:64])), "64 numbers"),
         (lines(lambda i, c: "22.10," + ",".join(c)), "add a header"),
         ("\n".join(LOGS["rows with nothing between"].splitlines()[1:]), "blocks of 24"),
+        (lines(lambda i, c: ",".join(c), f"room,{','.join(NAMES[1:])}\n"), "names 767"),
         ("", "no frames"),
         ("x" * 2**25, "not a log"),
     ],
