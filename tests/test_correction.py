@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rbfhand
+from rbfhand.gestures.taught import Namer
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.network import Network
@@ -13,7 +14,9 @@ from rbfhand.synth import scenes, thermal_scenes
 
 
 def perfect(states, camera):
-    return Results(Result((Hand.of(Finding(hand, 1, 0, np.zeros(21, bool), camera)),), camera) for hand in states)
+    return Results(
+        Result((Hand.of(Finding(hand, 1, 0, np.zeros(21, bool), camera), Namer()),), camera) for hand in states
+    )
 
 
 def biased(states):

@@ -126,15 +126,15 @@ def test_hidden_joints_are_those_outside_the_frame_or_behind_the_hand(scenes, re
 
 
 def test_tracking_is_steadier_and_keeps_up():
-    shake, error = np.zeros((2, 2))
+    shake, error = ([], []), np.zeros(2)
     for seed in range(8):
         film = thermal_scenes.film(64, seed, busy=0)
         for track in (0, 1):
             results = rbfhand.estimate(film.thermal, track=bool(track), fps=16)
             jumps = np.diff(results.joints - joints_of(film.states), axis=0)
-            shake[track] += np.nanmean(np.linalg.norm(jumps, axis=-1))
+            shake[track].append(np.linalg.norm(jumps, axis=-1))
             error[track] += errors(results, film.states).mean()
-    assert shake[1] < 0.7 * shake[0] and error[1] < 1.05 * error[0]
+    assert np.nanmean(shake[1]) < 0.7 * np.nanmean(shake[0]) and error[1] < 1.05 * error[0]
 
 
 def test_tracking_lets_go_of_a_hand_that_leaves_and_finds_it_again(thermal_film):
