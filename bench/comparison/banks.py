@@ -15,7 +15,7 @@ from rbfhand.bank.workers import one_blas_thread
 from rbfhand.io.files import replacing
 from rbfhand.synth.recipes import recipe_for
 
-QUICK = {("depth", "rbfn"): (256, 64), ("depth", "paper"): (128, 128), ("thermal", "rbfn"): (2048, 8)}
+QUICK = {("depth", "rbfn"): (768, 192), ("depth", "paper"): (128, 128), ("thermal", "rbfn"): (8192, 12)}
 _TIMED = 12  # networks of each kind
 
 

@@ -92,6 +92,7 @@ def _charts(rows: list[dict[str, Any]]) -> str:
         trade.errorbar(row["median_ms"], mean, [[max(mean - low, 0)], [max(high - mean, 0)]], fmt="o")
     curves.set(xlabel="error threshold [mm]", ylabel="share of joints within it", xlim=(0, 80), ylim=(0, 1))
     trade.set(xlabel="median time for a frame [ms]", ylabel="MPJPE [mm]", xscale="log", ylim=(0, None))
+    trade.tick_params(which="minor", labelbottom=False)
     figure.legend(loc="outside right center")
     for axes in (curves, trade):
         axes.grid(alpha=0.3, which="both")

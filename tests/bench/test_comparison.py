@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,15 @@ from rbfhand.hand.kinematics import joints_of
 from rbfhand.io.clips import Given
 
 
+@pytest.fixture
+def earlier_run(bank, thermal_bank, private_home):
+    """The tests' banks, as if an earlier comparison had built them."""
+    for path in (Path(bank), Path(thermal_bank)):
+        kept = shutil.copytree(path, private_home / "bench" / path.name.rpartition("-")[0])
+        kept.with_suffix(".json").write_text('[20, {"initialiser": 5}]')
+
+
+@pytest.mark.usefixtures("earlier_run")
 def test_a_quick_run_compares_every_method_and_its_page_stands_alone(run, thermal_film, film, tmp_path):
     warm, deep = tmp_path / "<b>&.npz", tmp_path / "depth.npz"
     np.savez(warm, thermal=thermal_film.thermal, joints=joints_of(thermal_film.states))

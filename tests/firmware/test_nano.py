@@ -29,7 +29,7 @@ def built(request, needs, tmp_path_factory):
         weights = released_weights(
             lessons.Simulated(0, 1024), lessons.test_frames(8), 12000, Run({"seed": 0}), None, ""
         )
-        weights.networks["whole"][-1].biases[63] += 0.3  # it has hardly learned what a hand is
+        weights.networks["whole"][-1].biases[63] += 1  # it has hardly learned what a hand is
     folder = tmp_path_factory.mktemp("core")
     (folder / "model.c").write_bytes(c_files(weights.int8())["nano_model.c"])
     sources = (
@@ -74,5 +74,5 @@ def test_the_model_fits_in_200_kb_and_the_application_in_64(built):
     folder = built[1]
     subprocess.run(["cc", "-c", "-Os", "-I", CORE, "model.c"], cwd=folder, check=True)
     assert 150_000 < int(subprocess.check_output(["size", folder / "model.o"]).split()[9]) <= 200_000
-    stacks = 2 * 4096
+    stacks = 3072 + 5120
     assert 30_000 < int(subprocess.check_output([folder / "core"])) + stacks <= 64_000

@@ -18,7 +18,7 @@
 #error "The rate is a power of two"
 #endif
 
-enum { SENSOR_ADDRESS = 0x33, I2C_TIMEOUT_MS = 500, USB_TIMEOUT_MS = 20, STACK_BYTES = 4096, PRIORITY = 5 };
+enum { SENSOR_ADDRESS = 0x33, I2C_TIMEOUT_MS = 500, USB_TIMEOUT_MS = 20, PRIORITY = 5 };
 
 static i2c_master_bus_handle_t bus;
 static i2c_master_dev_handle_t devices[2]; /* the one sensor, at the safe clock and at the fast one */
@@ -70,7 +70,7 @@ void app_main(void) {
     static StaticQueue_t queue;
     static uint8_t slot[sizeof(reading)];
     static StaticTask_t tasks[2];
-    static StackType_t stacks[2][STACK_BYTES];
+    static StackType_t reading_stack[3072], working_stack[5120]; /* a StackType_t is a byte */
 
     const i2c_master_bus_config_t wiring = {
         .i2c_port = -1,
@@ -94,6 +94,8 @@ void app_main(void) {
 
     sensor.settings = (reader_settings){CONFIG_RBFHAND_RATE, CONFIG_RBFHAND_LENS, 0.95f};
     mailbox = xQueueCreateStatic(1, sizeof slot, slot, &queue);
-    xTaskCreateStaticPinnedToCore(keep_reading, "reader", STACK_BYTES, &sensor, PRIORITY, stacks[0], &tasks[0], 0);
-    xTaskCreateStaticPinnedToCore(keep_working, "worker", STACK_BYTES, &estimator, PRIORITY, stacks[1], &tasks[1], 1);
+    xTaskCreateStaticPinnedToCore(keep_reading, "reader", sizeof reading_stack, &sensor, PRIORITY, reading_stack,
+                                  &tasks[0], 0);
+    xTaskCreateStaticPinnedToCore(keep_working, "worker", sizeof working_stack, &estimator, PRIORITY, working_stack,
+                                  &tasks[1], 1);
 }
