@@ -21,6 +21,7 @@ from rbfhand.thermal.lens import Lens
 
 FORMAT = 1  # of the .npz file of results
 SUFFIXES = (".npz", ".jsonl", ".csv", ".bvh")
+_DOUBTFUL = 0.2  # a pose of less confidence may be no hand at all, and makes no gesture
 _UNTRACKED = np.array([[0] * 3, [np.nan] * 3], np.float32)
 
 
@@ -41,7 +42,8 @@ class Hand:
     @classmethod
     def of(cls, finding: Finding, namer: Namer) -> "Hand":
         hand, joints = finding.state, joints_of(finding.state)
-        gesture = namer(hand, joints, "thermal" if isinstance(finding.camera, Lens) else "depth")
+        sensor = "thermal" if isinstance(finding.camera, Lens) else "depth"
+        gesture = namer(hand, joints, sensor) if finding.confidence > _DOUBTFUL else "none"
         shift, velocity = _UNTRACKED if finding.fingertip is None else finding.fingertip
         about = bool(is_left(hand)), finding.confidence, finding.hidden, gesture
         return cls(joints, poses_of(hand), hand[state.SHAPE :], *about, joints[8] + shift, velocity.copy())
