@@ -16,12 +16,13 @@ import diskcache
 import numpy as np
 from diskcache.core import MODE_BINARY, MODE_RAW
 
-from rbfhand.arrays import Array, aligned
+from rbfhand.arrays import Array
 from rbfhand.bank import home
 from rbfhand.bank.store import INITIALISER, Bank
 from rbfhand.bank.workers import one_blas_thread, run
 from rbfhand.errors import InputError
 from rbfhand.network import Network
+from rbfhand.packed import Packed, poll
 
 _HEADER = struct.Struct("<IIId")  # features, centres, outputs, gamma
 _MEMORY_MB, _DISK_MB = 1024, 8192
@@ -37,24 +38,22 @@ def _limit(given: float | None, variable: str, default: float) -> int:
     raise InputError(f"{variable if given is None else 'a cache limit'} must be a number of megabytes, not {text!r}")
 
 
-def _pack(network: Network) -> bytes:
+def _blob_of(network: Network) -> bytes:
     header = _HEADER.pack(*network.centres.shape, len(network.intercept), network.gamma)
     floats = np.concatenate([network.norms, network.gains, network.intercept])
     body = b"".join([header, network.weights.tobytes(), network.centres.tobytes(), floats.tobytes()])
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
-def _unpack(blob: bytes) -> Network | None:
+def _unpack(blob: bytes) -> Packed | None:
     """The network, or None if the bytes are damaged."""
     if len(blob) < _HEADER.size + 4 or zlib.crc32(memoryview(blob)[:-4]) != int.from_bytes(blob[-4:], "little"):
         return None
     features, n, outputs, gamma = _HEADER.unpack_from(blob)
-    body = aligned(len(blob) - _HEADER.size - 4, np.int8)
-    body[:] = np.frombuffer(blob, np.int8, len(body), _HEADER.size)
-    weights = np.ndarray((outputs, n), np.int16, body)
-    centres = np.ndarray((features, n), np.int8, body, weights.nbytes)
-    floats = body[weights.nbytes + centres.nbytes :].copy().view(np.float32)
-    return Network(centres, floats[:n], weights, floats[n:-outputs], floats[-outputs:], gamma)
+    weights = np.ndarray((outputs, n), np.int16, blob, _HEADER.size)
+    centres = np.ndarray((features, n), np.int8, blob, _HEADER.size + weights.nbytes)
+    floats = np.ndarray(n + 2 * outputs, np.float32, blob, _HEADER.size + weights.nbytes + centres.nbytes).copy()
+    return Packed(Network(centres, floats[:n], weights, floats[n:-outputs], floats[-outputs:], gamma))
 
 
 class _BytesDisk(diskcache.Disk):
@@ -86,7 +85,7 @@ class NetworkCache:
         self.stats = CacheStats()
         self.memory_limit = _limit(memory_mb, "RBFHAND_MEMORY_MB", _MEMORY_MB)
         self.disk_limit = _limit(disk_mb, "RBFHAND_DISK_MB", _DISK_MB)
-        self._memory: OrderedDict[tuple[str, int], tuple[Network, int]] = OrderedDict()
+        self._memory: OrderedDict[tuple[str, int], Packed] = OrderedDict()
         with self._disk_errors():
             self._disk = diskcache.Cache(
                 str(home.networks()),
@@ -97,13 +96,13 @@ class NetworkCache:
                 sqlite_mmap_size=0,
             )
 
-    def get(self, kind: str, index: int = 0) -> Network:
+    def get(self, kind: str, index: int = 0) -> Packed:
         """The initialiser, or the specialist for one articulation or rotation."""
         key = kind, index
         if key in self._memory:
             self._memory.move_to_end(key)
             self.stats.memory_hits += 1
-            return self._memory[key][0]
+            return self._memory[key]
         with self._disk_errors():
             blob = self._disk.get(self._name(key), b"", retry=True)
         if network := _unpack(blob):
@@ -116,11 +115,15 @@ class NetworkCache:
             self.stats.retrained += 1
             network = _unpack(blob)
             assert network
-        self._memory[key] = network, len(blob)
-        self.stats.memory_bytes += len(blob)
+        self._memory[key] = network
+        self.stats.memory_bytes += network.memory.nbytes
         while self.stats.memory_bytes > self.memory_limit:
-            self.stats.memory_bytes -= self._memory.popitem(last=False)[1][1]
+            self.stats.memory_bytes -= self._memory.popitem(last=False)[1].memory.nbytes
         return network
+
+    def poll(self, kind: str, committees: Array, samples: Array) -> Array:
+        """For each sample, the mean answer of the networks that its row of `committees` names."""
+        return poll([self.get(kind, index) for index in committees.ravel().tolist()], samples)
 
     def fill(self, jobs: int = -1) -> None:
         """Train every network that the disk tier lacks, if all of them fit, so that no frame waits for one."""
@@ -188,4 +191,4 @@ class _Training:
 def _trained(jobs: Iterable[_Job]) -> list[tuple[tuple[str, int], bytes]]:
     from rbfhand.bank.training import train  # scikit-learn takes longer to import than an estimate may
 
-    return [(key, _pack(train(samples, settings))) for key, samples, settings in jobs]
+    return [(key, _blob_of(train(samples, settings))) for key, samples, settings in jobs]

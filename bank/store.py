@@ -24,7 +24,7 @@ ARRAYS = (
     *("close_components", "close_offset", "wide_components", "wide_offset"),
     *("prior_means", "prior_precisions", "prior_floors", "digit_angles", "look_precision"),
     *(f"{kind}_{table}" for kind in (INITIALISER, LOOK) for table in ("looks", "members")),
-    *(f"scout_{field}" for field in (*Network._fields, *Basis._fields)),
+    *(f"scout_{field}" for field in (*Network._fields, *Basis.TABLES)),
 )
 _FOR_TRAINING = "start_descriptors", "start_targets", "initialiser_members", "look_members"
 

@@ -18,7 +18,7 @@ from rbfhand.depth.sensor import DepthSensor
 from rbfhand.depth.view import DepthView
 from rbfhand.frames import depth_frame
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.io.clips import Clip
 from rbfhand.io.labelled import read_labelled
 from rbfhand.results import Results

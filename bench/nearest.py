@@ -41,6 +41,16 @@ class Replaced:
             self.seconds += time.process_time() - started
         return self.made[kind, index]
 
+    def poll(self, kind: str, committees: Array, samples: Array) -> Array:
+        if kind == INITIALISER:
+            return self._networks.poll(kind, committees, samples)
+        answers = [
+            self.get(kind, index).predict(sample)
+            for sample, committee in zip(samples[:, None], committees.tolist(), strict=True)
+            for index in committee
+        ]
+        return np.concatenate(answers).reshape(*committees.shape, -1).sum(1) / committees.shape[1]
+
 
 def nearest(networks: NetworkCache) -> Replaced:
     return Replaced(networks, lambda _, descriptors, targets: Nearest(descriptors, targets))

@@ -13,7 +13,7 @@ from rbfhand.api import Estimator
 from rbfhand.arrays import Array
 from rbfhand.bench.comparison.sets import usual
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.synth.thermal_scenes import Scenes, film, stills
 
 

@@ -47,7 +47,7 @@ def _fitted(rows: Array) -> dict[str, list[float]]:
     is_hand, clues = rows[:, 0] > 0, rows[:, 2:]
     lowest, highest = np.percentile(clues, (0.5, 99.5), axis=0).round(3)
     highest = np.maximum(highest, lowest + 0.01)
-    terms = verdict.Verdict(lowest, highest, np.empty(0)).terms(clues)
+    terms = verdict.Verdict(lowest, highest, np.empty((2, 0))).terms(clues)
     model = LogisticRegression(C=0.3, max_iter=2000, fit_intercept=False)
     weights = [model.fit(terms, is_hand).coef_[0], model.fit(terms[is_hand], rows[is_hand, 1]).coef_[0]]
     return {"lowest": lowest.tolist(), "highest": highest.tolist(), "weights": np.round(weights, 3).tolist()}

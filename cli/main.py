@@ -1,5 +1,6 @@
 """The `rbfhand` command. Subcommands import the library only when they run, so that help is instant."""
 
+import gc
 import logging
 import os
 import sys
@@ -26,6 +27,7 @@ def cli() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is shared out above BLAS, whose idle threads spin
+    gc.set_threshold(100_000)  # importing makes many objects, and frames leave few cycles
     log = logging.getLogger("rbfhand")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -34,3 +36,5 @@ def main() -> None:
     except InputError as error:
         complain(error)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or they are all searched once more on the way out

@@ -36,7 +36,7 @@ class Camera:
     @property
     def intrinsics(self) -> Array:
         """fx, fy, cx, cy."""
-        return np.array([self.fx, self.fy, self.cx, self.cy], np.float32)
+        return np.array((self.fx, self.fy, self.cx, self.cy), np.float32)
 
     def project(self, points: Array) -> Array:
         """Image positions (..., 2), column then row, of points (..., 3) [mm]."""

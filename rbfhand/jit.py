@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,12 +24,23 @@ _OPTIONS: dict[str, Any] = {
 _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
+class _Cache(FunctionCache):
+    """numba's own imports its whole compiler, and SciPy, before it loads machine code: a third of a short command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the machine code on disk.
 
     Kernels do not allocate, and so can do without reference counting.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
@@ -37,13 +50,3 @@ def helper(function: Function) -> Function:
     cache, and the two round differently.
     """
     return cast(Function, numba.njit(**_INTERNAL)(function))
-
-
-@helper
-def argmax(values: Any, count: int) -> int:
-    """The index of the largest of the first `count` values. NumPy's takes long to compile."""
-    best, most = 0, f32(-np.inf)
-    for i in range(count):
-        if values[i] > most:
-            best, most = i, values[i]
-    return best

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rbfhand.arrays import Array
 from rbfhand.cholesky import solve_positive
-from rbfhand.network import Network, activate_rows
+from rbfhand.network import Network, activations
 
 _CHUNK = 8192  # samples whose activations are held at once when there are fewer centres than samples
 
@@ -80,19 +80,14 @@ class RBFNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         centres = X[: self.n_centres]
         columns, norms = np.array(centres.T, order="C"), np.einsum("ij,ij->i", centres, centres)
 
-        def activations(samples: Array) -> Array:
-            dots = samples @ columns
-            activate_rows(dots, np.einsum("ij,ij->i", samples, samples), norms, X.dtype.type(gamma))
-            return dots
-
-        system, right = activations(centres), targets - intercept
+        system, right = activations(centres, columns, norms, gamma), targets - intercept
         if len(centres) == len(X):
             system.flat[:: len(X) + 1] += self.alpha
         else:  # the normal equations, summed in double precision, with a ridge no smaller than their rounding error
             product, system = np.empty_like(system), self.alpha * system.astype(np.float64)
             residuals, right = right, np.zeros((len(centres), right.shape[1]))
             for start in range(0, len(X), _CHUNK):
-                block = activations(X[start : start + _CHUNK])
+                block = activations(X[start : start + _CHUNK], columns, norms, gamma)
                 system += np.matmul(block.T, block, out=product)
                 right += block.T @ residuals[start : start + _CHUNK]
             system.flat[:: len(system) + 1] += 8 * np.finfo(X.dtype).eps * system.trace() / np.sqrt(len(system))

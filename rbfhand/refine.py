@@ -4,7 +4,7 @@ Nothing here knows the sensor. It sees a frame only through a `View`.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -13,7 +13,7 @@ import numpy as np
 from rbfhand import starts
 from rbfhand.arrays import Array
 from rbfhand.basis import Basis
-from rbfhand.hand.distance import articulation_distances, landmarks_of
+from rbfhand.hand.distance import landmarks_of, nearest_articulations
 from rbfhand.hand.state import (
     ANGLES,
     AXES,
@@ -21,21 +21,28 @@ from rbfhand.hand.state import (
     SIZE,
     STATE,
     TO_STEP,
-    axes_of,
     step_middle,
     take_step,
+    turn_to_camera,
 )
-from rbfhand.jit import ZERO, argmax, f32, helper, kernel
-from rbfhand.network import ARTICULATION, INITIALISER, LOOK, ROTATION, Network
+from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
+from rbfhand.network import ARTICULATION, INITIALISER, LOOK, ROTATION
+from rbfhand.packed import Packed
 from rbfhand.rotations import to_matrices
+from rbfhand.simd import LANES, argmax, if_less, load, spread, store
 
 _QUESTIONS = starts.posed(starts.QUESTIONS.reshape(-1, 3, 3)).reshape(2, starts.ROLLS, STATE)
 _STARTS = starts.posed((starts.QUESTIONS[:, :, None] @ starts.UPRIGHT).reshape(-1, 3, 3)).reshape(2, -1, STATE)
+_START_AXES = np.ascontiguousarray(_STARTS.reshape(-1, STATE)[:, AXES:ANGLES].T)
+_GLANCED = np.ascontiguousarray(_QUESTIONS[:1, :: starts.ROLLS // 2])
 _DISTINCT = 1 + 2 * np.cos(np.radians(35))  # the trace of the smallest rotation between two starts
 
 
 class Networks(Protocol):
-    def get(self, kind: str, index: int = 0) -> Network: ...
+    def get(self, kind: str, index: int = 0) -> Packed: ...
+
+    def poll(self, kind: str, committees: Array, samples: Array) -> Array:
+        """For each sample, the mean answer of the networks that its row of `committees` names."""
 
 
 class View(Protocol):
@@ -70,6 +77,9 @@ class Search:
         self.networks = networks
         self._wide, self._close = Basis.named(tables, "wide"), Basis.named(tables, "close")
         self._tables = tables
+        # The nearest look is the one with the largest 2 x·look - |look|².
+        looks = {name.removesuffix("_looks"): table for name, table in tables.items() if name.endswith("_looks")}
+        self._looks = {kind: Basis(2 * table.T, -np.square(table).sum(1)) for kind, table in looks.items()}
         self._sights = np.ascontiguousarray(to_matrices(tables["rotations"])[:, 2].T)
 
     @cached_property
@@ -79,43 +89,38 @@ class Search:
     def weigh(self, view: View, questions: Array, committee: int) -> Array:
         """The answers to questions (N, STATE) of the local initialisers that are nearest to each."""
         descriptors = self._wide.project(view.wide_features(questions))
-        return self._poll(descriptors, INITIALISER, self._nearest(INITIALISER, descriptors, committee))
+        return self.networks.poll(INITIALISER, self._nearest(INITIALISER, descriptors, committee), descriptors)
 
-    def _nearest(self, kind: str, descriptors: Array, committee: int) -> list[list[int]]:
-        looks = self._tables[f"{kind}_looks"]
-        chosen = np.empty((len(descriptors), min(committee, len(looks))), np.int64)
-        _find_nearest(descriptors, looks, np.empty(len(looks), np.float32), chosen)
-        return chosen.tolist()
+    def _nearest(self, kind: str, descriptors: Array, committee: int) -> Array:
+        scores = self._looks[kind].project(descriptors)
+        chosen = np.empty((len(scores), min(committee, scores.shape[1])), np.int64)
+        _choose(scores, chosen)
+        return chosen
 
     def ask(self, view: AimedView, sides: slice) -> Opinion:
         """Ask the initialiser at every roll, about right (0) or left (1) hands or both."""
-        return self._ask(view, (sides, slice(None)), starts.OUTPUTS)
+        return self._ask(view, _QUESTIONS[sides], starts.OUTPUTS)
 
     def glance(self, view: AimedView) -> Opinion:
         """A quick opinion, with no scores."""
-        return self._ask(view, (slice(0, 1), slice(0, None, starts.ROLLS // 2)), starts.SCORES)
+        return self._ask(view, _GLANCED, starts.SCORES)
 
-    def _ask(self, view: AimedView, which: tuple[slice, slice], outputs: int) -> Opinion:
-        questions = _QUESTIONS[which].copy()
-        questions[..., 2] += view.distance
-        asked = questions.reshape(-1, STATE)
-        answers = self.networks.get(INITIALISER).first(outputs).predict(self._wide.project(view.wide_features(asked)))
-        totals = answers.sum(0).tolist()
-        trust = 1 / max(totals[starts.PRESENT], 0.25 * len(asked))  # all answers are scaled by how sure it is of a hand
-        centre = np.einsum("nij,nj->i", axes_of(asked), answers[:, starts.OFFSET]) * (starts.OFFSET_UNIT * trust)
-        centre[2] += view.distance
-        scores = answers[:, starts.SCORES :].reshape(*questions.shape[:2], -1)
-        return Opinion(totals[starts.PRESENT] / len(asked), centre, math.exp(totals[starts.LOG_SCALE] * trust), scores)
+    def _ask(self, view: AimedView, questions: Array, outputs: int) -> Opinion:
+        asked, centre = questions.reshape(-1, STATE), np.empty(3, np.float32)
+        answers = self.networks.get(INITIALISER).predict(self._wide.project(view.wide_features(asked)), outputs)
+        present, scale = _pool(asked, answers, view.distance, centre)
+        return Opinion(present, centre, scale, answers[:, starts.SCORES :].reshape(*questions.shape[:2], -1))
 
-    def start(self, view: AimedView, scores: Array, scale: float, sides: slice, count: int) -> tuple[Array, Array]:
-        """The best `count` distinct starts (count, STATE) by the scores of all rolls, and their scores."""
-        candidates, scores = _STARTS[sides].reshape(-1, STATE), scores.ravel()
-        chosen = np.empty(count, np.int64)
-        chosen = chosen[: _pick_distinct(candidates, np.argsort(-scores), chosen)]
-        states = candidates[chosen]
-        states[:, [0, 1, 2, SIZE]] *= scale
-        states[:, 2] += view.distance
-        return states, scores[chosen]
+    def start(
+        self, view: AimedView, scores: Array, scale: float, sides: slice, count: int
+    ) -> Iterator[tuple[Array, Array]]:
+        """Distinct starts (count, STATE) and their scores, by the scores of all rolls: the best, the next best..."""
+        first, left = sides.start * _STARTS.shape[1], scores.flatten()
+        while True:
+            states, best = np.empty((count, STATE), np.float32), np.empty(count, np.float32)
+            if not (found := _pick(_STARTS[sides], _START_AXES, first, left, f32(scale), view.distance, states, best)):
+                return
+            yield states[:found], best[:found]
 
     def by_rotation(self, view: View, states: Array, committee: int = 1) -> None:
         """Turn each state to the nearest line of sight in the bank, and let that rotation's specialist correct it.
@@ -126,12 +131,11 @@ class Search:
         """
         chosen = np.empty((len(states), committee), np.int64)
         _snap(states, self._sights, np.empty(self._sights.shape[1], np.float32), np.zeros(STATE, np.float32), chosen)
-        self._consult(self._describe(view, states), states, ROTATION, chosen.tolist())
+        self._consult(self._describe(view, states), states, ROTATION, chosen)
 
     def by_articulation(self, view: View, states: Array) -> None:
         """Let the specialist for the bank's nearest articulation correct each state."""
-        queries = landmarks_of(states[:, ANGLES:FOREARM]).T
-        nearest = [[int(articulation_distances(self._landmarks, query).argmin())] for query in queries]
+        nearest = nearest_articulations(self._landmarks, states[:, ANGLES:FOREARM])[:, None]
         self._consult(self._describe(view, states), states, ARTICULATION, nearest)
 
     def by_look(self, view: View, states: Array, committee: int) -> None:
@@ -142,37 +146,46 @@ class Search:
     def _describe(self, view: View, states: Array) -> Array:
         return self._close.project(view.close_features(states))
 
-    def _poll(self, descriptors: Array, kind: str, committees: list[list[int]]) -> Array:
-        """Each committee's mean answer to its descriptor."""
-        answers = np.concatenate(
-            [
-                self.networks.get(kind, index).predict(descriptor)
-                for descriptor, committee in zip(descriptors[:, None], committees, strict=True)
-                for index in committee
-            ]
-        ).reshape(len(committees), len(committees[0]), -1)
-        return answers.sum(1) / answers.shape[1]
-
-    def _consult(self, descriptors: Array, states: Array, kind: str, committees: list[list[int]]) -> None:
+    def _consult(self, descriptors: Array, states: Array, kind: str, committees: Array) -> None:
         # An articulation's specialist has seen little but its own angles, so it gets only half a say in them.
-        _obey(states, self._poll(descriptors, kind, committees), f32(0.5 if kind == ARTICULATION else 1), kind == LOOK)
+        say = HALF if kind == ARTICULATION else ONE
+        _obey(states, self.networks.poll(kind, committees, descriptors), say, kind == LOOK)
 
 
 @kernel
-def _pick_distinct(states: Array, order: Array, chosen: Array) -> int:
-    found = 0
-    for candidate in order:
-        distinct = True
-        for other in chosen[:found]:
-            trace = ZERO
-            for k in range(AXES, ANGLES):
-                trace += states[candidate, k] * states[other, k]
-            distinct &= trace < _DISTINCT
-        chosen[found] = candidate
-        found += distinct
-        if found == len(chosen):
-            break
-    return found
+def _pool(asked: Array, answers: Array, distance: float, centre: Array) -> tuple[float, float]:
+    """The answers' mean presence and scale. `centre` gets the hand's middle."""
+    present = log_scale = x = y = z = ZERO
+    for n in range(len(asked)):
+        at = starts.OFFSET
+        a, b, c = turn_to_camera(asked[n], answers[n, at], answers[n, at + 1], answers[n, at + 2])
+        x, y, z = x + a, y + b, z + c
+        present, log_scale = present + answers[n, starts.PRESENT], log_scale + answers[n, starts.LOG_SCALE]
+    trust = 1 / max(present, 0.25 * len(asked))  # all answers are scaled by how sure it is of a hand
+    unit = starts.OFFSET_UNIT * trust
+    centre[0], centre[1], centre[2] = x * unit, y * unit, z * unit + distance
+    return present / len(asked), math.exp(log_scale * trust)
+
+
+@kernel
+def _pick(
+    candidates: Array, axes: Array, first: int, scores: Array, scale: float, distance: float, states: Array, best: Array
+) -> int:
+    """The candidates' `axes` (9, all of them) start at column `first`."""
+    for n in range(len(states)):
+        chosen, state = argmax(scores, len(scores)), states[n]
+        if not scores[chosen] > -np.inf:
+            return n
+        best[n], start = scores[chosen], candidates[chosen // candidates.shape[1], chosen % candidates.shape[1]]
+        for i in range(STATE):
+            state[i] = start[i] * scale if i < AXES or i == SIZE else start[i]
+        state[2] += distance
+        for at in range(0, len(scores), LANES):
+            trace = spread(0)
+            for k in range(9):
+                trace += start[AXES + k] * load(axes, k * axes.shape[1] + first + at)
+            store(scores, at, if_less(trace, _DISTINCT, load(scores, at), -np.inf))
+    return len(states)
 
 
 @helper
@@ -183,14 +196,9 @@ def _take_best(scores: Array, chosen: Array) -> None:
 
 
 @kernel
-def _find_nearest(descriptors: Array, looks: Array, scores: Array, chosen: Array) -> None:
-    for n in range(len(descriptors)):
-        for i in range(len(looks)):
-            score = ZERO
-            for k in range(looks.shape[1]):
-                score -= (descriptors[n, k] - looks[i, k]) ** 2
-            scores[i] = score
-        _take_best(scores, chosen[n])
+def _choose(scores: Array, chosen: Array) -> None:
+    for n in range(len(scores)):
+        _take_best(scores[n], chosen[n])
 
 
 @kernel

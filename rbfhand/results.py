@@ -15,7 +15,8 @@ from rbfhand.gestures.taught import Namer
 from rbfhand.hand import state
 from rbfhand.hand.digits import raised_digits
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left, poses_of
+from rbfhand.hand.pose import poses_of
+from rbfhand.hand.state import is_left
 from rbfhand.sensor import Finding
 from rbfhand.thermal.lens import Lens
 

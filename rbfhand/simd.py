@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -18,30 +19,32 @@ from rbfhand.jit import helper
 
 LANES = 16
 Lanes = Any
-_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+STEPS = np.arange(LANES, dtype=np.float32)  # each lane's index
+FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 intrinsic: Any = extending.intrinsic  # its first argument is numba's own, which mypy would ask callers for
 _FAST = ("contract", "arcp", "nsz")
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("lanes")
+class VectorType(types.Type):
+    def __init__(self, name: str, layout: Any) -> None:
+        super().__init__(name)
+        self.layout = layout
 
 
-_lanes = _LanesType()
+lanes_type = VectorType("lanes", FLOATS)
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+        super().__init__(manager, kind, kind.layout)
 
 
 def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if kind == _lanes:
+    if kind == lanes_type:
         return value
-    first = builder.insert_element(_FLOATS(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+    first = builder.insert_element(FLOATS(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, INTEGERS(None))
 
 
 def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -55,13 +58,14 @@ def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _call(builder: Any, name: str, returned: Any, *values: Any) -> Any:
     kind = ir.FunctionType(returned, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    suffix = f"v{LANES}f32" if values[-1].type == FLOATS else "f32"
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
     return builder.call(function, values, fastmath=("reassoc", "nsz"))
 
 
 def _define(function: Any, emit: Callable[..., Any]) -> None:
-    type_callable(function)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
-    for pair in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+    type_callable(function)(lambda _: lambda a, b: lanes_type if lanes_type in (a, b) else None)
+    for pair in ((lanes_type, lanes_type), (lanes_type, types.Number), (types.Number, lanes_type)):
         lower_builtin(function, *pair)(_lowering(emit))
 
 
@@ -75,14 +79,13 @@ _define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
-def _unary(emit: Callable[..., Any], returned: Any = _lanes) -> Any:
+def _unary(emit: Callable[..., Any], returned: Any = lanes_type) -> Any:
     return intrinsic(lambda _, value: (returned(value), _lowering(emit)))
 
 
 spread = _unary(lambda builder, a: a)  # one number in every lane
-root = _unary(lambda builder, a: _call(builder, "sqrt", _FLOATS, a))
-magnitude = _unary(lambda builder, a: _call(builder, "fabs", _FLOATS, a))
-floor = _unary(lambda builder, a: _call(builder, "floor", _FLOATS, a))
+magnitude = _unary(lambda builder, a: _call(builder, "fabs", FLOATS, a))
+floor = _unary(lambda builder, a: _call(builder, "floor", FLOATS, a))
 total = _unary(
     lambda builder, a: _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), a), types.float32
 )
@@ -90,10 +93,21 @@ largest = _unary(lambda builder, a: _call(builder, "vector.reduce.fmax", ir.Floa
 
 
 @intrinsic
+def root(_: Any, value: Any) -> Any:
+    """Of lanes, or of one float32."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "sqrt", values[0].type, values[0])
+
+    kind = lanes_type if value == lanes_type else types.float32
+    return kind(kind), lower
+
+
+@intrinsic
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where a < b, `otherwise` in the rest."""
     emit = _lowering(lambda builder, a, b, x, y: builder.select(builder.fcmp_ordered("<", a, b), x, y))
-    return _lanes(a, b, then, otherwise), emit
+    return lanes_type(a, b, then, otherwise), emit
 
 
 @intrinsic
@@ -112,7 +126,7 @@ def first_lane(_: Any, lanes: Any) -> Any:
     return lanes(lanes), lambda context, builder, signature, values: builder.cttz(values[0], ir.IntType(1)(1))
 
 
-def _pointer(context: Any, builder: Any, signature: Any, values: Any, count: int = LANES) -> Any:
+def pointer(context: Any, builder: Any, signature: Any, values: Any, count: int = LANES) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     kind = ir.VectorType(context.get_data_type(signature.args[0].dtype), count)
     index = context.cast(builder, values[1], signature.args[1], types.intp)
@@ -124,10 +138,10 @@ def load(_: Any, array: Any, at: Any) -> Any:
     """LANES entries of an array of float32 or of signed integers."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        loaded = builder.load(_pointer(context, builder, signature, values), align=1)
-        return loaded if array.dtype == types.float32 else builder.sitofp(loaded, _FLOATS)
+        loaded = builder.load(pointer(context, builder, signature, values), align=1)
+        return loaded if array.dtype == types.float32 else builder.sitofp(loaded, FLOATS)
 
-    return _lanes(array, at), lower
+    return lanes_type(array, at), lower
 
 
 @intrinsic
@@ -135,18 +149,16 @@ def load_alternate(_: Any, array: Any, at: Any) -> Any:
     """Every second of 2 × LANES entries."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        loaded = builder.load(_pointer(context, builder, signature, values, 2 * LANES), align=1)
-        return builder.shuffle_vector(loaded, loaded, _INTEGERS(list(range(0, 2 * LANES, 2))))
+        loaded = builder.load(pointer(context, builder, signature, values, 2 * LANES), align=1)
+        return builder.shuffle_vector(loaded, loaded, INTEGERS(list(range(0, 2 * LANES, 2))))
 
-    return _lanes(array, at), lower
+    return lanes_type(array, at), lower
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(
-            _widen(context, builder, value, values[2]), _pointer(context, builder, signature, values), align=1
-        )
+        builder.store(_widen(context, builder, value, values[2]), pointer(context, builder, signature, values), align=1)
 
     return types.void(array, at, value), lower
 
@@ -157,21 +169,33 @@ def gather_pairs(_: Any, array: Any, at: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
-        indices, pairs = builder.fptosi(values[1], _INTEGERS), ir.VectorType(ir.IntType(64), LANES)(None)
+        indices, pairs = builder.fptosi(values[1], INTEGERS), ir.VectorType(ir.IntType(64), LANES)(None)
         for lane in map(ir.IntType(32), range(LANES)):
             entry = builder.gep(data, [builder.extract_element(indices, lane)])
             pair = builder.load(builder.bitcast(entry, ir.IntType(64).as_pointer()), align=4)
             pairs = builder.insert_element(pairs, pair, lane)
         both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * LANES))
-        halves = [builder.shuffle_vector(both, both, _INTEGERS(list(range(k, 2 * LANES, 2)))) for k in (0, 1)]
+        halves = [builder.shuffle_vector(both, both, INTEGERS(list(range(k, 2 * LANES, 2)))) for k in (0, 1)]
         return context.make_tuple(builder, signature.return_type, halves)
 
-    return types.UniTuple(_lanes, 2)(array, at), lower
+    return types.UniTuple(lanes_type, 2)(array, at), lower
 
 
 @helper
 def clip(value: Lanes, low: float, high: float) -> Lanes:
     return min(max(value, low), high)
+
+
+@helper
+def argmax(values: Array, count: int) -> int:
+    """The index of the largest of the first `count` float32 values."""
+    best, most = 0, np.float32(-np.inf)
+    for at in range(0, count, LANES):
+        if at + LANES > count or which_less(most, load(values, at)):
+            for i in range(at, min(at + LANES, count)):
+                if values[np.uint64(i)] > most:
+                    best, most = i, values[np.uint64(i)]
+    return best
 
 
 @helper

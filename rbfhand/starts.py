@@ -10,10 +10,11 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
+from rbfhand.hand.anatomy import CENTRE
 from rbfhand.rotations import from_vectors
 
 VIEWS, ROLLS = 64, 12
-PRESENT, OFFSET, LOG_SCALE, SCORES = 0, slice(1, 4), 4, 5  # where each answer starts
+PRESENT, OFFSET, LOG_SCALE, SCORES = 0, 1, 4, 5  # where each answer starts
 OUTPUTS = SCORES + VIEWS
 OFFSET_UNIT = 100.0  # [mm]
 
@@ -50,5 +51,5 @@ def nearly_upright(sights: Array) -> Array:
 def posed(axes: Array) -> Array:
     """States (N, STATE) of typical hands with these axes and their middles at the origin."""
     states = state.neutral(len(axes))
-    state.place(states, axes, np.zeros(3))
+    states[:, : state.AXES], state.axes_of(states)[:] = -axes @ CENTRE, axes
     return states

@@ -5,7 +5,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of, nodes_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.kalman import Kalman
 from rbfhand.sensor import Finding, Frame, Sensor, Wanted
 from rbfhand.smoothing import OneEuro

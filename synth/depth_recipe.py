@@ -76,7 +76,7 @@ class DepthRecipe:
         features, focal = np.empty((n, voxels.CELLS), np.float32), f32(PATCH_CAMERA.fx)
         points = np.empty((3, cloud.MOST_POINTS), np.float32)
         for patch, guess, out in zip(patches, guesses[:, None], features[:, None], strict=True):
-            voxels.splat(points, cloud.gather(patch, focal, points), focal, guess, out)
+            out[:] = voxels.occupancy(points, cloud.gather(patch, focal, points), focal, guess)
         shift = np.einsum("nij,ni->nj", axes, hands[:, :3] - guesses[:, :3]) * SIZE / guesses[:, [state.SIZE]]
         hands[:, state.SIZE] = np.log(hands[:, state.SIZE] / guesses[:, state.SIZE])
         return features, np.c_[shift, turn, hands[:, state.ANGLES :]]

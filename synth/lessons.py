@@ -8,7 +8,7 @@ from numpy.random import Generator
 from rbfhand.arrays import Array
 from rbfhand.hand.digits import raised_digits
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.lessons import Lesson, joined
 from rbfhand.synth import prior, thermal_scenes
 from rbfhand.synth.thermal import expose

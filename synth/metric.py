@@ -8,8 +8,7 @@ machine).
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.jit import f32
-from rbfhand.network import activate_rows
+from rbfhand.network import activations
 from rbfhand.rbfn import RBFNRegressor
 from rbfhand.synth.recipe import Tables, learn_basis
 
@@ -27,10 +26,9 @@ def learn_metric(name: str, features: Array, weights: Array, targets: Array, siz
     for _ in range(_ROUNDS):
         network = RBFNRegressor(width=0.8, alpha=0.03, n_centres=_CENTRES).fit(x, targets).network_
         probes = x[-_PROBES:]
-        activations = probes @ network.centres
-        activate_rows(activations, np.square(probes).sum(1), network.norms, f32(network.gamma))
+        active = activations(probes, network.centres, network.norms, network.gamma)
         slopes = np.concatenate(
-            [(activations * row) @ network.centres.T - (activations @ row)[:, None] * probes for row in network.weights]
+            [(active * row) @ network.centres.T - (active @ row)[:, None] * probes for row in network.weights]
         )
         strengths, directions = np.linalg.eigh(slopes.T @ slopes)
         turn = (directions * np.abs(strengths / strengths[-1]) ** _STRETCH)[:, ::-1]

@@ -132,7 +132,8 @@ def cell_samples(guide: Scout, scenes: Batch, rng: Generator) -> Samples:
     guesses = faces.turned(questions, face)
     centres, axes = state.centres_of(guesses), state.axes_of(guesses)
     nearer = np.linalg.norm(centres, axis=1) / np.linalg.norm(state.centres_of(hands), axis=1)
-    state.resize(hands, SIZE * nearer)  # a nearer hand is answered as a larger one
+    for hand, size in zip(hands, SIZE * nearer, strict=True):  # a nearer hand is answered as a larger one
+        state.resize(hand, size)
     shift = np.einsum("nij,ni->nj", axes, state.centres_of(hands) - centres)
     turn = Rotation.from_matrix(axes.swapaxes(1, 2) @ state.axes_of(hands), assume_valid=True).as_rotvec()
     hands[:, state.SIZE] = np.log(nearer)

@@ -6,7 +6,7 @@ from rbfhand import metrics
 from rbfhand.camera import Camera
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.synth import scenes
 from rbfhand.synth.render import CapsuleRenderer
 

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import rbfhand.rbfn
 from rbfhand import RBFNRegressor
 from rbfhand.basis import Basis
+from rbfhand.packed import Packed, poll
 
 
 def problem(samples, features, outputs, dtype=np.float64):
@@ -52,17 +53,34 @@ def test_far_from_every_centre_it_predicts_the_mean():
     np.testing.assert_allclose(RBFNRegressor().fit(x, y).predict(unseen + 1e3), np.tile(y.mean(0), (40, 1)), atol=1e-4)
 
 
-def test_sparse_projection_is_a_matrix_product():
+@pytest.mark.parametrize(("count", "size"), [(101, 21), (2, 96), (700, 230)])
+def test_sparse_projection_is_a_matrix_product(count, size):
     rng = np.random.default_rng(0)
-    features = (rng.random((30, 101)) * (rng.random((30, 101)) < rng.random((30, 1)))).astype(np.float32)
-    basis = Basis(rng.normal(size=(101, 21)).astype(np.float32), rng.normal(size=21).astype(np.float32))
-    np.testing.assert_allclose(basis.project(features), features @ basis.components + basis.offset, atol=1e-4)
+    features = (rng.normal(size=(30, count)) * (rng.random((30, count)) < rng.random((30, 1)))).astype(np.float32)
+    components, offset = rng.normal(size=(count, size)).astype(np.float32), rng.normal(size=size).astype(np.float32)
+    features[0], features[1], components[:, 1] = 0, components[:, 0] * 1e4, 0  # the least and the largest products
+    miss = Basis(components, offset).project(features) - (features @ components + offset)
+    lengths = np.outer(np.linalg.norm(features, axis=1), np.linalg.norm(components, axis=0))
+    assert (np.abs(miss) <= 1e-4 * lengths + 1e-6).all()
 
 
-@pytest.mark.parametrize("count", [3, 12, 29])
-def test_samples_together_get_what_each_gets_alone(count):
-    rng = np.random.default_rng(0)
-    x = rng.integers(-60, 60, (128 + count, 10)).astype(np.float32)
-    network = RBFNRegressor().fit(x[:128], np.sin(x[:128, :5] / 30)).network_.quantised()
-    alone = np.concatenate([network.predict(sample) for sample in x[128:, None]])
-    np.testing.assert_allclose(network.predict(x[128:]), alone, atol=1e-4)
+def quantised(centres, features, outputs, seed=0):
+    x = np.random.default_rng(seed).integers(-60, 60, (centres, features)).astype(np.float32)
+    return RBFNRegressor(alpha=0.1).fit(x, np.sin(x[:, np.arange(outputs) % features] / 30)).network_.quantised()
+
+
+@pytest.mark.parametrize("shape", [(8, 1, 1), (128, 10, 5), (201, 7, 33)])
+def test_a_packed_network_answers_as_the_plain_one(shape):
+    network, samples = quantised(*shape), np.random.default_rng(1).normal(0, 30, (29, shape[1])).astype(np.float32)
+    samples[0] = 1e6
+    packed = Packed(network)
+    np.testing.assert_allclose(packed.predict(samples), network.predict(samples), atol=3e-3)
+    np.testing.assert_array_equal(packed.predict(samples, 1), packed.predict(samples)[:, :1])
+    assert packed.predict(samples[:0]).shape == (0, shape[2])
+
+
+def test_a_poll_gives_each_sample_its_committees_mean():
+    networks = [Packed(quantised(70, 9, 6, seed)) for seed in range(6)]
+    samples = np.random.default_rng(1).normal(0, 30, (3, 9)).astype(np.float32)
+    each = np.array([network.predict(samples)[index // 2] for index, network in enumerate(networks)])
+    np.testing.assert_allclose(poll(networks, samples), each.reshape(3, 2, 6).mean(1), atol=1e-6)

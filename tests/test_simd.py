@@ -48,6 +48,16 @@ def test_lanes_compute_what_numpy_does(kind):
     assert (total, largest, bits) == (pytest.approx(a.sum(), abs=1e-5), a.max(), (a < b) @ 2 ** np.arange(16))
 
 
+@kernel
+def _argmax(values, count):
+    return simd.argmax(values, count)
+
+
+def test_argmax_is_numpys():
+    values = RNG.integers(30, size=(70, 70)).astype(np.float32)
+    assert [_argmax(row, n) for n, row in enumerate(values, 1)] == [row[:n].argmax() for n, row in enumerate(values, 1)]
+
+
 @pytest.mark.parametrize("rows", [1, 4, 7])
 def test_multiply_is_a_matrix_product(rows):
     left, right = RNG.normal(size=(20, rows)).astype(np.float32).T, RNG.normal(size=(20, 80)).astype(np.float32)

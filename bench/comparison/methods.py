@@ -16,7 +16,7 @@ from rbfhand.depth.sensor import DepthSensor
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import anatomy, state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.models import ModelFile, shipped
 from rbfhand.nano.model import Nano, Weights
 from rbfhand.nano.plans import SHAPES

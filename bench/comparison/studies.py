@@ -16,7 +16,8 @@ from rbfhand.bench.nearest import Replaced
 from rbfhand.depth.paper import PaperSensor
 from rbfhand.depth.sensor import DepthSensor
 from rbfhand.hand import state
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
+from rbfhand.packed import Packed
 from rbfhand.synth import thermal_scenes
 
 Study = tuple[str, list[dict[str, Any]]]
@@ -51,7 +52,7 @@ def depth_studies(banks: Banks, count: int) -> Iterator[Study]:
     def widened(factor: float) -> Estimate:
         def fit(kind: str, descriptors: Array, targets: Array) -> Any:
             settings = smaller[-1].bank.manifest["networks"][kind]
-            return train((descriptors, targets), settings | {"width": settings["width"] * factor})
+            return Packed(train((descriptors, targets), settings | {"width": settings["width"] * factor}))
 
         return located(DepthSensor(smaller[-1].bank.tables, Replaced(smaller[-1], fit), False))
 

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbfhand.arrays import Array
+from rbfhand.arrays import Array, zeros
 from rbfhand.depth.cloud import MIDDLE, PATCH
 from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, HAND_CAPSULES, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
-from rbfhand.hand.solver import Prior, add_contacts, add_residual, place_probes, start_with_prior
-from rbfhand.hand.state import STATE, STEP, scale_of, to_camera, to_hand, turn_to_hand
+from rbfhand.hand.residuals import add_residual, complete, flush, new_sums
+from rbfhand.hand.solver import Prior, add_contacts, new_normal, place_probes, start_with_prior
+from rbfhand.hand.state import STATE, scale_of, to_camera, to_hand, turn_to_hand
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper
+from rbfhand.simd import LANES, Lanes, clip, if_less, load, magnitude, root, spread, store, total
 
 MOST_FITTED = 256  # points
 PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
@@ -23,7 +25,8 @@ _NO_FOREARM = 0.06  # the cost of doing without one [mm]
 _CONTACT_WEIGHT = 0.004
 _MOST_AHEAD = 20.0  # a probe farther in front of the surface is more likely beside a nearer one [mm]
 _SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
-X, Y, Z, GAP, SHARE, NEAREST, SPARE = range(7)  # the rows of Work.local
+# The rows of Work.local: each point in the hand's frame, and its match. The last four rows keep a copy of the match.
+X, Y, Z, GAP, SHARE, NEAREST, SPARE, _COPY = range(8)
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
 
 
@@ -42,29 +45,30 @@ class Work(NamedTuple):
     slopes: Array
     probes: Array
     local: Array
+    sums: Array
     normal: Array
     state: Array
     parts: Array
 
     @classmethod
     def new(cls) -> "Work":
-        shapes = (NODES, 4), (NODES, SLOPES, 3), (len(PROBES), 4), (7, MOST_FITTED), (STEP + 2, STEP + 1), STATE, 3
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
+        hand = zeros(NODES, 4), zeros(*SLOPES), zeros(len(PROBES), 4)
+        return cls(*hand, zeros(_COPY + 4, MOST_FITTED), new_sums(), new_normal(), zeros(STATE), zeros(3))
 
 
 @helper
-def loss(residual: float) -> tuple[float, float]:
+def loss(residual: Lanes) -> tuple[Lanes, Lanes]:
     """A robust loss [mm], and the weight that makes least squares descend it."""
-    length = np.sqrt(residual * residual + f32(_SOFT * _SOFT))
+    length = root(residual * residual + f32(_SOFT * _SOFT))
     fade = ONE / (ONE + (length - f32(_SOFT)) * f32(1 / _CAP))
     return (length - f32(_SOFT)) * fade, fade * fade / length
 
 
 @helper
-def _facing(x: float, y: float, z: float, eye: tuple[float, float, float]) -> tuple[float, float]:
+def _facing(x: Lanes, y: Lanes, z: Lanes, eye: tuple[float, float, float]) -> tuple[Lanes, Lanes]:
     """An offset's length without the part that points away from the camera, and that part."""
     behind = max(x * eye[0] + y * eye[1] + z * eye[2], ZERO)
-    return np.sqrt(max(x * x + y * y + z * z - behind * behind, f32(1e-6))), behind
+    return root(max(x * x + y * y + z * z - behind * behind, f32(1e-6))), behind
 
 
 @helper
@@ -74,18 +78,21 @@ def match(nodes: Array, capsule: int, eye: tuple[float, float, float], local: Ar
     ax, ay, az, radius = nodes[a, 0], nodes[a, 1], nodes[a, 2], nodes[a, 3]
     dx, dy, dz, taper = nodes[b, 0] - ax, nodes[b, 1] - ay, nodes[b, 2] - az, nodes[b, 3] - radius
     inverse = ONE / (dx * dx + dy * dy + dz * dz + f32(1e-6))
-    xs, ys, zs, gaps, shares, nearest = local[X], local[Y], local[Z], local[GAP], local[SHARE], local[NEAREST]
-    for i in range(count):
-        x, y, z = xs[i] - ax, ys[i] - ay, zs[i] - az
-        t = min(max((x * dx + y * dy + z * dz + radius * taper) * inverse, ZERO), ONE)
+    for at in range(0, count, LANES):
+        x, y, z = _row(local, X, at) - ax, _row(local, Y, at) - ay, _row(local, Z, at) - az
+        t = clip((x * dx + y * dy + z * dz + radius * taper) * inverse, ZERO, ONE)
         length, behind = _facing(x - t * dx, y - t * dy, z - t * dz, eye)
-        height = length - radius - t * taper
+        height, least = length - radius - t * taper, _row(local, GAP, at)
         # Signed, so that a point inside one capsule is not content with the surface of another.
-        gap = height * abs(height) + behind * behind if height > 0 or behind == 0 else height * height + behind * behind
-        closer = np.copysign(HALF, gaps[i] - gap) + HALF  # blends, as a choice would compile to slow masked stores
-        gaps[i] = min(gap, gaps[i])
-        shares[i] += closer * (t - shares[i])
-        nearest[i] += closer * (f32(capsule) - nearest[i])
+        gap = height * if_less(ZERO, behind, height, magnitude(height)) + behind * behind
+        store(local, GAP * MOST_FITTED + at, min(gap, least))
+        store(local, SHARE * MOST_FITTED + at, if_less(gap, least, t, _row(local, SHARE, at)))
+        store(local, NEAREST * MOST_FITTED + at, if_less(gap, least, capsule, _row(local, NEAREST, at)))
+
+
+@helper
+def _row(local: Array, row: int, at: int) -> Lanes:
+    return load(local, row * MOST_FITTED + at)
 
 
 @helper
@@ -95,20 +102,28 @@ def _match_all(
     """`match` a range of capsules, and return the points' mean loss. SPARE gets their weights."""
     for capsule in range(first, stop):
         match(nodes, capsule, eye, local, count)
-    total = ZERO
-    for i in range(count):
-        cost, local[SPARE, i] = loss(np.sqrt(abs(local[GAP, i])) * scale)
-        total += cost
-    return total / f32(count)
+    costs = spread(0)
+    for at in range(0, count, LANES):
+        cost, weight = loss(root(magnitude(_row(local, GAP, at))) * scale)
+        store(local, SPARE * MOST_FITTED + at, weight)
+        costs += cost
+    return total(costs) / f32(count)
+
+
+@helper
+def _copy_match(local: Array, count: int, source: int, target: int) -> None:
+    for row in range(4):
+        for at in range(0, count, LANES):
+            store(local, (target + row) * MOST_FITTED + at, _row(local, source + row, at))
 
 
 @helper
 def localise(state: Array, points: Array, count: int, local: Array) -> tuple[float, float, float]:
     """Bring points into the hand's frame, with no match yet. Returns the line of sight in that frame."""
-    for i in range(count):
-        local[X, i], local[Y, i], local[Z, i] = to_hand(state, points[0, i], points[1, i], points[2, i])
-        local[GAP, i] = f32(1e9)
-        local[SHARE, i] = local[NEAREST, i] = ZERO
+    for at in range(0, count, LANES):
+        x, y, z = to_hand(state, _row(points, X, at), _row(points, Y, at), _row(points, Z, at))
+        for row, values in enumerate((x, y, z, spread(1e9), spread(0), spread(0))):
+            store(local, row * MOST_FITTED + at, values)
     return turn_to_hand(state, ZERO, ZERO, ONE)
 
 
@@ -136,25 +151,27 @@ def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, flo
 
 @helper
 def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: Work, derive: bool) -> float:
-    """The cost of a state on the first `count` points; its parts are left in `work.parts`.
+    """The cost of a state on the first `count` points, a multiple of LANES; its parts are left in `work.parts`.
 
     With `derive`, `work.normal` gets the normal equations.
     """
     nodes, slopes, local, normal = work.nodes, work.slopes, work.local, work.normal
     articulate(state, nodes, slopes)
-    place_probes(nodes, work.probes)
+    complete(nodes, slopes)
+    place_probes(nodes, work.probes, 0)
     work.parts[PLAUSIBILITY] = start_with_prior(normal, state, prior)
     work.parts[PLAUSIBILITY] += add_contacts(normal, state, nodes, slopes, work.probes, f32(_CONTACT_WEIGHT))
     eye, scale = localise(state, evidence.points, count, local), scale_of(state)
     # Wrist and forearm may be missing: cut off by someone, or in a dark sleeve. Take whichever costs less.
-    armless = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale) + f32(_NO_FOREARM)
+    armless = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale)
+    _copy_match(local, count, GAP, _COPY)
     armed = work.parts[POINTS] = _match_all(nodes, HAND_CAPSULES, len(CAPSULES), eye, local, count, scale)
     probes = len(PROBES)
     for i in range(FIRST_ARM_PROBE, probes):
         armed += f32(PROBE_WEIGHT) * loss(trespass(state, work.probes[i], evidence)[0])[0]
-    if armless < armed:
-        localise(state, evidence.points, count, local)
-        work.parts[POINTS], probes = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale), FIRST_ARM_PROBE
+    if armless + f32(_NO_FOREARM) < armed:
+        _copy_match(local, count, _COPY, GAP)
+        work.parts[POINTS], probes = armless, FIRST_ARM_PROBE
         work.parts[PLAUSIBILITY] += f32(_NO_FOREARM)
     for i in range(count if derive else 0):
         capsule, t = int(local[NEAREST, i]), local[SHARE, i]
@@ -166,21 +183,19 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
         height = length - nodes[a, 3] - t * (nodes[b, 3] - nodes[a, 3])
         gap = np.sqrt(height * height + behind * behind) + f32(1e-9)
         out, back = -height / (gap * length), behind * (height / length - ONE) / gap
-        direction = out * x + back * eye[0], out * y + back * eye[1], out * z + back * eye[2]
-        add_residual(
-            normal, state, nodes, slopes, a, b, t, direction, -height / gap, gap * scale, local[SPARE, i] / f32(count)
-        )
-    total = ZERO
+        growth = out * x + back * eye[0], out * y + back * eye[1], out * z + back * eye[2], -height / gap
+        add_residual(work.sums, slopes, scale, (a, b, t), growth, gap * scale, local[SPARE, i] / f32(count))
+    costs = ZERO
     for i in range(probes):
         depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence)
         if depth > 0:
             cost, weight = loss(depth)
-            total += cost
+            costs += cost
             if derive:
-                direction = turn_to_hand(state, x, y, z)
-                a, b, t = PROBES[i, 0], PROBES[i, 1], PROBE_SHARES[i]
-                add_residual(
-                    normal, state, nodes, slopes, a, b, t, direction, by_radius, depth, weight * f32(PROBE_WEIGHT)
-                )
-    work.parts[FREE_SPACE] = total * f32(PROBE_WEIGHT)
+                x, y, z = turn_to_hand(state, x, y, z)
+                between, growth = (PROBES[i, 0], PROBES[i, 1], PROBE_SHARES[i]), (x, y, z, by_radius)
+                add_residual(work.sums, slopes, scale, between, growth, depth, weight * f32(PROBE_WEIGHT))
+    if derive:
+        flush(work.sums, normal)
+    work.parts[FREE_SPACE] = costs * f32(PROBE_WEIGHT)
     return work.parts[POINTS] + work.parts[FREE_SPACE] + work.parts[PLAUSIBILITY]

@@ -27,6 +27,7 @@ from rbfhand.hand.solver import Prior, descend, place_probes
 from rbfhand.hand.state import ANGLES, FINGERS, STATE, neutral, scale_of
 from rbfhand.jit import ONE, ZERO, f32, kernel
 from rbfhand.sensor import Wanted
+from rbfhand.simd import LANES
 
 _SETTLED = 0.002  # a step that gains less than this share of the cost is the last
 _PRIOR_WEIGHT = 0.035  # the cost of one unit of log likelihood, as a share of what a good fit costs
@@ -53,12 +54,12 @@ class Fitter:
 
     def prior(self, wanted: Wanted, cost: float = 1.0) -> Prior:
         """The prior for a frame on which a good fit costs about so much: the worse the data, the more it counts."""
-        prior = Prior.weighted(self._tables, _PRIOR_WEIGHT * min(max(cost, 0.4), 2.5))
+        prior = Prior.of(self._tables, _PRIOR_WEIGHT * min(max(cost, 0.4), 2.5))
         return prior if wanted.shape is None else prior.with_shape(wanted.shape, wanted.certainty)
 
     def polish(self, view: DepthView, states: Array, prior: Prior, points: int, steps: int) -> Array:
         """Improve states (N, STATE) in place, on so many points, and return their costs. 0 steps only scores them."""
-        costs = np.full(len(states), np.inf, np.float32)
+        costs = np.empty(len(states), np.float32)
         _polish(states, view.evidence, points, prior, steps, self.work, costs)
         return costs
 
@@ -81,7 +82,8 @@ def _polish(states: Array, evidence: Evidence, count: int, prior: Prior, steps: 
     for n in range(len(states)):
         for i in range(STATE):
             trial[i] = states[n, i]
-        best, damping = f32(np.inf), f32(_DAMPING)
+        best = costs[n] = f32(np.inf)
+        damping = f32(_DAMPING)
         for step in range(steps + 1):
             cost = evaluate(trial, evidence, count, prior, work, step < steps)
             gain = best - cost
@@ -115,7 +117,7 @@ def _propose_digit(
             local[X, left_over], local[Y, left_over], local[Z, left_over] = local[X, i], local[Y, i], local[Z, i]
             local[SPARE, left_over] = local[GAP, i]
             left_over += 1
-    padded = (left_over + 15) // 16 * 16
+    padded = left_over + LANES - 1 & -LANES
     base, tip, scale = 1 + 4 * digit, FIRST_PAD + digit, scale_of(state)
     stretch = state[FINGERS] if digit else ONE
     x, y, z = nodes[tip, 0], nodes[tip, 1], nodes[tip, 2]
@@ -137,7 +139,7 @@ def _propose_digit(
             cost += loss(np.sqrt(abs(local[GAP, i])) * scale)[0]
         cost /= f32(count)
         if cost < best:
-            place_probes(nodes, work.probes)
+            place_probes(nodes, work.probes[: 5 * digit + 5], 5 * digit)
             for probe in range(5 * digit, 5 * digit + 5):
                 cost += f32(PROBE_WEIGHT) * loss(trespass(state, work.probes[probe], evidence)[0])[0]
         if k < 0:

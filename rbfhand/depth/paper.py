@@ -12,8 +12,8 @@ from rbfhand.depth import cloud, verdict
 from rbfhand.depth.pursuit import Attempt
 from rbfhand.depth.sensor import DepthSensor, finding
 from rbfhand.hand import state
-from rbfhand.hand.distance import articulation_distances, landmarks_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.distance import landmarks_of, nearest_articulations
+from rbfhand.hand.state import is_left
 from rbfhand.network import ARTICULATION, INITIALISER, ROTATION
 from rbfhand.refine import Networks
 from rbfhand.rotations import quaternion_distance, to_matrices, to_quaternions
@@ -73,8 +73,8 @@ class PaperSensor(DepthSensor):
         """Algorithm 1, up to its last line: the outputs (OUTPUTS,) of the last rotation specialist."""
         pose = self._networks.get(INITIALISER).predict(image[None])[0]
         for _ in range(self.epochs):
-            distances = articulation_distances(self._landmarks, landmarks_of(pose[None, ANGLES])[:, 0])
-            pose = self._networks.get(ARTICULATION, int(distances.argmin())).predict(image[None])[0]
+            nearest = nearest_articulations(self._landmarks, pose[None, ANGLES]).item()
+            pose = self._networks.get(ARTICULATION, nearest).predict(image[None])[0]
             distances = quaternion_distance(self._rotations, to_quaternions(pose[MATRIX].reshape(3, 3)))
             pose = self._networks.get(ROTATION, int(distances.argmin())).predict(image[None])[0]
         return pose

@@ -1,5 +1,6 @@
 """The hand finder: seeds, ranked and re-centred by the initialiser."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,12 +25,16 @@ class Place(NamedTuple):
     odds: float  # log odds that it is a hand
 
 
+def _apart(first: Array, second: Array) -> float:
+    return math.dist(first.tolist(), second.tolist())
+
+
 def places(frame: Frame, camera: Camera, search: Search, judge: verdict.Verdict) -> Iterator[Place]:
     """What may be hands, likely ones first. They are found as they are asked for."""
     given: list[Place] = []
 
     def fresh(centre: Array) -> bool:
-        return all(np.square(centre - other.centre).sum() > _SAME_PLACE**2 for other in given)
+        return all(_apart(centre, other.centre) > _SAME_PLACE for other in given)
 
     def look(centre: Array) -> tuple[float, Place]:
         view = DepthView(frame.pixels, frame.unit, camera, centre)
@@ -37,7 +42,7 @@ def places(frame: Frame, camera: Camera, search: Search, judge: verdict.Verdict)
             return 0.0, Place(centre, -np.inf)
         opinion = search.glance(view)
         odds = judge.odds(verdict.first_clues(view, opinion.present)).promising
-        return opinion.present, Place(view.axes @ opinion.centre, odds)
+        return opinion.present, Place(view.axes.dot(opinion.centre), odds)
 
     def give(place: Place) -> Iterator[Place]:
         if fresh(place.centre):
@@ -49,7 +54,7 @@ def places(frame: Frame, camera: Camera, search: Search, judge: verdict.Verdict)
         present, place = look(seed)
         if present > _CONCEIVABLE and fresh(place.centre):
             first, place = place, look(place.centre)[1]
-            if place.odds > _LAST_RESORT - 2 and np.square(place.centre - first.centre).sum() > _UNSETTLED**2:
+            if place.odds > _LAST_RESORT - 2 and _apart(place.centre, first.centre) > _UNSETTLED:
                 place = look(place.centre)[1]
             if place.odds > _LIKELY:
                 yield from give(place)

@@ -12,13 +12,14 @@ from rbfhand.depth.energy import MOST_FITTED
 from rbfhand.depth.fit import Fitter
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import anatomy, state
-from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.kinematics import nodes_of
 from rbfhand.hand.solver import Prior
+from rbfhand.jit import ZERO, kernel
 from rbfhand.refine import Networks, Search
 from rbfhand.sensor import Frame, Wanted
 
 _STARTS = {1: 8, 2: 14}  # in one round, by the number of sides that are possible
-_KEPT = 6, 3, 1  # after the networks' first two steps, after their next two, and after the fit's first
+_KEPT = 6, 3  # after the networks' first two steps, and after their next two
 _SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
 _MOST_ROUNDS = 4
 TURNS, _AS_GOOD = 11, 1.25  # see `Chores`; the multiple of the last cost up to which a pose still fits as well
@@ -63,20 +64,22 @@ class Pursuit:
         first = DepthView(frame.pixels, frame.unit, camera, centre)
         opinion = self.search.ask(first, wanted.sides)
         scale = opinion.scale if wanted.shape is None else wanted.shape[0] / anatomy.SIZE
-        view = DepthView(frame.pixels, frame.unit, camera, first.axes @ opinion.centre, scale)
+        view = DepthView(frame.pixels, frame.unit, camera, first.axes.dot(opinion.centre), scale)
         if view.is_empty:
             return None
         count = self.starts[len(opinion.scores)]
-        states, scores = self.search.start(view, opinion.scores, scale, wanted.sides, _MOST_ROUNDS * count)
-        best = self._round(view, states[:count], scores[:count], wanted, opinion.present)
-        for at in range(count, len(states), count):
+        rounds = self.search.start(view, opinion.scores, scale, wanted.sides, count)
+        best = self._round(view, *next(rounds), wanted, opinion.present)
+        for _ in range(_MOST_ROUNDS - 1):
             odds = self.verdict.odds(best.clues)
             if odds.right > _SURE or (odds.hand < _HOPEFUL and odds.promising < _PROMISING):
                 break
-            other = self._round(view, states[at : at + count], scores[at : at + count], wanted, opinion.present)
+            if (more := next(rounds, None)) is None:
+                break
+            other = self._round(view, *more, wanted, opinion.present)
             improved = other.cost < _BETTER * best.cost
             best, other = (other, best) if other.cost < best.cost else (best, other)
-            lead = _lead(np.stack([best.state, other.state]), np.array([best.cost, other.cost]))
+            lead = _lead(np.stack([best.state, other.state]), np.array([best.cost, other.cost], np.float32))
             best.clues[verdict.LEAD] = min(best.clues[verdict.LEAD], lead)
             if not improved and best.cost < _GOOD_FIT:
                 break
@@ -108,16 +111,15 @@ class Pursuit:
             self.search.by_rotation(view, states)
             points, steps = (64, 1) if self.fit else (128, 0)  # one step of the fit makes the costs far more telling
             costs = self.fitter.polish(view, states, self._any_hand, points, steps)
-            order = np.argsort(costs - _SCORE_WEIGHT * scores)[: _KEPT[stage]]
-            states, scores = states[order], scores[order]
+            order = (costs - _SCORE_WEIGHT * scores).argsort()[: _KEPT[stage]]
+            states, scores = states.take(order, 0), scores.take(order)
         self.trace("specialists", view, states[0])
         prior = self.fitter.prior(wanted)
         if self.fit:
             costs = self.fitter.polish(view, states, prior, 96, 4)
-            leaders, prior = np.argsort(costs)[: _KEPT[2]], self.fitter.prior(wanted, float(costs.min()))
-            polished = states[leaders]
-            self.fitter.polish(view, polished, prior, 160, 3)
-            states[leaders] = polished
+            leader = costs.argmin()
+            prior = self.fitter.prior(wanted, costs.item(leader))
+            self.fitter.polish(view, states[leader, None], prior, 160, 3)
             costs = self.fitter.polish(view, states, prior, MOST_FITTED, 0)
             self.trace("fit", view, states[costs.argmin()])
         else:  # some of the time that the fit would take goes to the networks
@@ -130,7 +132,7 @@ class Pursuit:
 
     def _finish(self, view: DepthView, hand: Array, wanted: Wanted, prior: Prior, points: int, steps: int) -> Array:
         """A hand that is nearly right is well aligned, so ask the specialists again, then retry each digit."""
-        states = np.tile(hand, (2, 1))
+        states = hand[None].repeat(2, 0)
         self.search.by_rotation(view, states[1:], 2)
         if self.fit:
             hand = states[self.fitter.polish(view, states, prior, points, steps).argmin()]
@@ -146,6 +148,17 @@ class Pursuit:
 
 def _lead(states: Array, costs: Array) -> float:
     """The logarithm of how many times more than the best state its best rival costs."""
-    joints, best = joints_of(states), costs.argmin()
-    rivals = np.sqrt(np.square(joints - joints[best]).sum(2)).sum(1) > 21 * _RIVAL
-    return min(float(np.log(costs.min(initial=np.inf, where=rivals) / costs[best])), verdict.MOST_LEAD)
+    return _least_lead(nodes_of(states), costs, int(costs.argmin()))
+
+
+@kernel
+def _least_lead(nodes: Array, costs: Array, best: int) -> float:
+    lead = verdict.MOST_LEAD
+    for n in range(len(nodes)):
+        apart = ZERO
+        for joint in range(21):
+            a, b = nodes[n, joint], nodes[best, joint]
+            apart += np.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
+        if apart > 21 * _RIVAL:
+            lead = min(lead, np.log(costs[n] / costs[best]))
+    return lead

@@ -4,14 +4,16 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.depth.resample import resample
-from rbfhand.jit import HALF, ONE, ZERO, argmax, f32, helper, kernel
+from rbfhand.depth.resample import OUTSIDE, resample
+from rbfhand.jit import HALF, ONE, f32, helper, kernel
+from rbfhand.simd import LANES, Lanes, argmax, clip, floor, gather_pairs, if_less, largest, load, spread, store
 
 MOST_SEEDS = 10
 _FOCAL, _WIDEST = 80.0, 256  # of the overview [pixels]
 _COARSEST = 10.0  # where a pixel of the frame spans more than this, fingers cannot be told apart [mm]
 _RING, _CORE = 125.0, 11.0  # radii of the ring that should be clear and of the spot that should be solid [mm]
 _APART = 85.0  # between seeds [mm]
+_AHEAD = np.eye(3, dtype=np.float32)
 _PAIRS = np.array([(np.cos(a), np.sin(a)) for a in np.pi / 8 * np.array([0, 4, 2, 6, 1, 5, 3, 7])], np.float32)
 
 
@@ -21,10 +23,13 @@ def find_seeds(frame: Array, unit: float, camera: Camera) -> Array:
     half = (max(camera.cy, height - camera.cy) / camera.fy, max(camera.cx, width - camera.cx) / camera.fx)
     focal = min(_FOCAL, _WIDEST / 2 / max(half))
     shape = (int(2 * half[0] * focal) + 1, int(2 * half[1] * focal) + 1)
-    overview = resample(frame, unit, camera, np.eye(3, dtype=np.float32), focal, shape)
+    overview = resample(frame, unit, camera, _AHEAD, focal, shape)
     seeds = np.empty((MOST_SEEDS, 3), np.float32)
-    spots = np.empty((4, overview.size), np.float32)
-    return seeds[: _find(overview, f32(focal), f32(camera.fx * _COARSEST), spots, seeds)]
+    framed, spots = (
+        np.empty((shape[0] + 3, shape[1] + 2), np.float32),
+        np.zeros((4, overview.size // 3 + shape[0] + LANES), np.float32),
+    )
+    return seeds[: _find(overview, f32(focal), f32(camera.fx * _COARSEST), framed, spots, seeds)]
 
 
 @helper
@@ -34,37 +39,60 @@ def _probe(overview: Array, v: float, u: float) -> float:
 
 
 @helper
-def _clearance(overview: Array, v: float, u: float, z: float, radius: float) -> float:
-    """How well a pixel stands in front of a ring around it. A plane at any tilt scores 0, the end of a limb most."""
-    total, ends = ZERO, 0
+def _frame(overview: Array, framed: Array) -> None:
+    """A copy inside a border of OUTSIDE. One lost reading is not a gap, so it takes the pixel below."""
+    framed[:] = OUTSIDE
+    for row in range(len(overview)):
+        for column in range(overview.shape[1]):
+            own, below = overview[row, column], overview[min(row + 1, len(overview) - 1), column]
+            framed[row + 1, column + 1] = own if own != 0 else below if row + 1 < len(overview) else f32(OUTSIDE)
+
+
+@helper
+def _ring(framed: Array, v: Lanes, u: Lanes, z: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The depths at points of a ring, how far they are behind `z`, and 1 where that makes `z` the end of something."""
+    height, width = framed.shape
+    depth = gather_pairs(framed, floor(clip(v + 1.5, 0, height - 2)) * width + floor(clip(u + 1.5, 0, width - 1)))[0]
+    gap = if_less(0, depth, depth - z, 1e4)
+    return depth, gap, if_less(depth, 0, 0, if_less(100, gap, 1, 0))
+
+
+@helper
+def _clearance(framed: Array, v: Lanes, u: Lanes, z: Lanes, radius: Lanes) -> Lanes:
+    """How well pixels stand in front of a ring around them. A plane at any tilt scores 0, the end of a limb most."""
+    total, ends, hopeful = spread(0), spread(0), spread(1)
     for pair in range(len(_PAIRS)):
         du, dv = _PAIRS[pair, 0] * radius, _PAIRS[pair, 1] * radius
-        a, b = _probe(overview, v + dv, u + du), _probe(overview, v - dv, u - du)
-        a = a if a != 0 else _probe(overview, v + dv + ONE, u + du)  # one lost reading is not a gap
-        b = b if b != 0 else _probe(overview, v - dv + ONE, u - du)
-        gap_a, gap_b = a - z if a > 0 else f32(1e4), b - z if b > 0 else f32(1e4)
-        least = min(gap_a, gap_b)
-        raised = max(gap_a, gap_b) < 300 and (a + a) * b / (a + b) - z > 14
-        score = ONE if least > 150 or raised else f32(0.7) if least > 30 else ZERO
-        total += score if min(a, b) >= 0 else HALF if least > 150 else ZERO
-        ends += (a >= 0) * (gap_a > 100) + (b >= 0) * (gap_b > 100)
-        if total < f32(pair - 2) * HALF:
-            return ZERO
-    return (total + f32(0.7) * f32(ends)) / f32(len(_PAIRS)) if total > 2.4 else ZERO
+        (a, gap_a, end_a), (b, gap_b, end_b) = _ring(framed, v + dv, u + du, z), _ring(framed, v - dv, u - du, z)
+        least, raised = min(gap_a, gap_b), if_less(max(gap_a, gap_b), 300, (a + a) * b / (a + b) - z, 0)
+        clear = if_less(150, least, 1, 0)
+        score = if_less(14, raised, 1, max(clear, if_less(30, least, 0.7, 0)))
+        total, ends = total + if_less(min(a, b), 0, HALF * clear, score), ends + end_a + end_b
+        hopeful = if_less(total, f32(pair - 2) * HALF, 0, hopeful)
+        if not largest(hopeful):
+            break
+    return if_less(2.4, total, hopeful * (total + 0.7 * ends) / len(_PAIRS), 0)
 
 
 @kernel
-def _find(overview: Array, focal: float, farthest: float, spots: Array, seeds: Array) -> int:
-    height, width = overview.shape
-    count = 0
+def _find(overview: Array, focal: float, farthest: float, framed: Array, spots: Array, seeds: Array) -> int:
+    (height, width), stride = overview.shape, spots.shape[1]
+    _frame(overview, framed)
+    tried = count = 0
     for row in range(height):
         for column in range(row % 3, width, 3):
-            z, v, u = overview[row, column], f32(row), f32(column)
-            if not 0 < z < farthest:
-                continue
-            score = _clearance(overview, v, u, z, f32(_RING) * focal / z)
-            if score == 0:
-                continue
+            spots[0, tried], spots[1, tried], spots[2, tried] = row, column, overview[row, column]
+            tried += 0 < overview[row, column] < farthest
+    for at in range(0, tried, LANES):
+        depths = max(load(spots, 2 * stride + at), 1)
+        store(
+            spots,
+            3 * stride + at,
+            _clearance(framed, load(spots, at), load(spots, stride + at), depths, _RING * focal / depths),
+        )
+    for i in range(tried):
+        v, u, z, score = spots[0, i], spots[1, i], spots[2, i], spots[3, i]
+        if score > 0:
             solid, radius = 0, max(f32(_CORE) * focal / z, ONE)
             for pair in range(4):
                 du, dv = _PAIRS[pair, 0] * radius, _PAIRS[pair, 1] * radius

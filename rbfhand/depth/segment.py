@@ -5,6 +5,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH, PIXEL
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
+from rbfhand.simd import LANES, load, store
 
 REACH = 152.0  # of the ball that holds a hand of 180 mm and some forearm [mm]
 _CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]
@@ -124,15 +125,18 @@ def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
 @helper
 def _chamfer(gaps: Array) -> None:
     """Turn 0 at sources and a large number elsewhere into distances to the nearest source."""
-    for sweep in range(2):
-        step = 1 - 2 * sweep
+    for u in range(1, PATCH):  # column by column, so that the rows do not wait for each other
+        for v in range(PATCH):
+            near, own = gaps[v, u - 1] + ONE, gaps[v, u]
+            gaps[v, u] = near if near < own else own
+    for u in range(PATCH - 2, -1, -1):
+        for v in range(PATCH):
+            near, own = gaps[v, np.uint64(u + 1)] + ONE, gaps[v, np.uint64(u)]
+            gaps[v, np.uint64(u)] = near if near < own else own
+    for step in (PATCH, -PATCH):
         for count in range(1, PATCH):
-            v = PATCH - 1 - count if sweep else count
-            line, last = gaps[v], gaps[v - step]
-            for u in range(1, PATCH - 1):
-                line[u] = min(line[u], last[u] + ONE, min(last[u - 1], last[u + 1]) + f32(1.4))
-            run = f32(PATCH)
-            for column in range(PATCH):
-                at = np.uint64(PATCH - 1 - column if sweep else column)
-                run = min(run + ONE, line[at])
-                line[at] = run
+            line = (count if step > 0 else PATCH - 1 - count) * PATCH
+            for u in range(1, PATCH - 1, LANES):
+                at = line + min(u, PATCH - 1 - LANES)
+                aslant = min(load(gaps, at - step - 1), load(gaps, at - step + 1)) + 1.4
+                store(gaps, at, min(min(load(gaps, at), load(gaps, at - step) + 1), aslant))

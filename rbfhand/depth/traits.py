@@ -6,7 +6,7 @@ The initialiser gets these beside its maps, and the verdict goes by them too.
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.depth.cloud import behind, pixel_of
+from rbfhand.depth.cloud import WIDE, behind, pixel_of
 from rbfhand.jit import HALF, ZERO, f32, kernel
 
 _FAR = f32(1000)  # [mm]
@@ -21,8 +21,8 @@ _LEAVING, _CUT, _ROUGH, _LONG, _WIDE, _DEEP, _OFF_CENTRE, _EDGE_LEAN, _EXIT_LEAN
 
 
 @kernel
-def measure(patch: Array, points: Array, count: int, focal: float, distance: float, out: Array) -> None:
-    """Fill `out` (TRAITS,), which starts as zeros, from a patch and the object's points."""
+def measure(around: Array, points: Array, count: int, focal: float, distance: float, out: Array) -> None:
+    """Fill `out` (TRAITS,), which starts as zeros, from a patch's `surround` and the object's points."""
     mx = my = mz = xx = xy = yy = zz = ex = ey = ez = lx = ly = lz = ZERO
     for i in range(count):
         mx, my, mz = mx + points[0, i], my + points[1, i], mz + points[2, i]
@@ -32,27 +32,29 @@ def measure(patch: Array, points: Array, count: int, focal: float, distance: flo
         depth = points[2, i]
         x, y, z = points[0, i] - mx, points[1, i] - my, depth - mz
         xx, xy, yy, zz = xx + x * x, xy + x * y, yy + y * y, zz + z * z
-        v, u = pixel_of(points, i, focal)
+        pixel = pixel_of(points, i, focal)
         shell = min(int(np.sqrt(x * x + y * y + z * z) * f32(1 / _SHELL)), _SHELLS - 1)
         out[_AREA + shell] += 1
-        drop, cut = ZERO, False
-        for dv, du in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-            drop = max(drop, behind(patch, v + dv, u + du, depth, _FAR))
-            cut |= patch[v + dv, u + du] < 0
+        edge = cut = False
+        for step in (1, -1, WIDE, -WIDE):
+            other = around[np.uint64(pixel + step)]
+            edge, cut = edge | (other > depth + f32(14)), cut | np.isnan(other)
         out[_CUT] += cut
-        out[_ROUGH] += min(abs(behind(patch, v, u - 1, depth, _FAR) + behind(patch, v, u + 1, depth, _FAR)), f32(8)) / n
-        if drop > 14:
+        out[_ROUGH] += (
+            min(abs(behind(around, pixel - 1, depth, _FAR) + behind(around, pixel + 1, depth, _FAR)), f32(8)) / n
+        )
+        if edge:
             out[_EDGE + shell] += 1
             ex, ey, ez = ex + x, ey + y, ez + z
         if points[0, i] ** 2 + points[1, i] ** 2 + (depth - distance) ** 2 > _RIM**2:
             out[_LEAVING] += 1
             lx, ly, lz = lx + x, ly + y, lz + z
         for span in range(len(_SPANS)):
-            straight, diagonal, step = _SPANS[span, 0], _SPANS[span, 1], f32(_SPANS[span, 2])
+            straight, diagonal, level = _SPANS[span, 0], _SPANS[span, 1], depth + f32(_SPANS[span, 2])
             found = False
-            for dv, du in ((0, straight), (straight, 0), (diagonal, diagonal), (diagonal, -diagonal)):
-                a, b = behind(patch, v + dv, u + du, depth, _FAR), behind(patch, v - dv, u - du, depth, _FAR)
-                found |= min(a, b) > step if step > 0 else max(a, b) < step
+            for step in (straight, straight * WIDE, diagonal * (WIDE + 1), diagonal * (WIDE - 1)):
+                a, b = around[np.uint64(pixel + step)], around[np.uint64(pixel - step)]
+                found |= (a > level) & (b > level) if _SPANS[span, 2] > 0 else (a < level) & (b < level)
             out[_RELIEF + span] += found
     edges = f32(1)
     for shell in range(_SHELLS):

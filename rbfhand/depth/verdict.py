@@ -48,11 +48,20 @@ class Verdict(NamedTuple):
 
     def odds(self, clues: Array) -> Odds:
         """Real clutter can fit worse than any simulated thing; and most of a room is far, most hands near."""
-        hand, right, promising = (self.weights @ clues).tolist()
+        hand, right, promising = _weigh(self.weights, clues)
         misfit, far = 3 * max(clues.item(COST) - self.worst_fit, 0), max(clues.item(DISTANCE) / 1000 - 1, 0)
         hand -= misfit + far
         # The second regression is of hands alone, so the chances multiply.
         return Odds(hand, -math.log(math.exp(_softplus(-hand) + _softplus(-right)) - 1 + 1e-12), promising - far)
+
+
+@kernel
+def _weigh(weights: Array, clues: Array) -> tuple[float, float, float]:
+    hand = right = promising = 0.0
+    for k in range(CLUES):
+        hand, right = hand + weights[0, k] * clues[k], right + weights[1, k] * clues[k]
+        promising += weights[2, k] * clues[k]
+    return hand, right, promising
 
 
 def _softplus(x: float) -> float:
@@ -62,14 +71,19 @@ def _softplus(x: float) -> float:
 def first_clues(view: DepthView, present: float) -> Array:
     """What is known of a place before it is searched. The rest is 0."""
     out = np.zeros(CLUES, np.float32)
-    out[FIRST_TRAIT:PRESENT], out[PRESENT:] = view.traits, (min(present, 1), 0, view.distance, 1)
+    out[FIRST_TRAIT:PRESENT], out[PRESENT], out[DISTANCE], out[CONSTANT] = (
+        view.traits,
+        min(present, 1),
+        view.distance,
+        1,
+    )
     return out
 
 
 def clues(view: DepthView, present: float, lead: float, hand: Array, work: Work) -> Array:
     """All that the verdict goes by. `work` is as scoring `hand` on all of the view's evidence left it."""
     out = first_clues(view, present)
-    out[LEAD], out[COST] = lead, work.parts.sum()
+    out[LEAD], out[COST] = lead, sum(work.parts.tolist())
     _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out)
     return out
 

@@ -38,23 +38,27 @@ class DepthView:
         self.is_empty = self.count < _FEWEST_POINTS
 
     def close_features(self, states: Array) -> Array:
-        out = np.empty((len(states), voxels.CELLS), np.float32)
-        voxels.splat(self._points, self.count, self.focal, states, out)
-        return out
+        return voxels.occupancy(self._points, self.count, self.focal, states)
 
     def wide_features(self, states: Array) -> Array:
         out = np.empty((len(states), WIDE_FEATURES), np.float32)
         shapes = np.empty((self.count, relief.RELIEF), np.float32)
-        relief.survey(self.patch, self._points, self.focal, shapes)
+        relief.survey(self._around, self._points, self.focal, shapes)
         relief.chart(self._points, shapes, self.distance, states, out)
         out[:, relief.FEATURES :] = self.traits
         return out
 
     @cached_property
+    def _around(self) -> Array:
+        around = np.empty(cloud.WIDE**2, np.float32)
+        cloud.surround(self.patch, around)
+        return around
+
+    @cached_property
     def traits(self) -> Array:
         """See `rbfhand.depth.traits`."""
         out = np.zeros(traits.TRAITS, np.float32)
-        traits.measure(self.patch, self._points, self.count, self.focal, self.distance, out)
+        traits.measure(self._around, self._points, self.count, self.focal, self.distance, out)
         return out
 
     @cached_property

@@ -4,17 +4,18 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
-from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.kinematics import nodes_of
 from rbfhand.jit import ZERO, f32, kernel
 
-_MOVING = [joint for joint in range(1, 21) if joint % 4 != 1]
+_NEUTRAL = state.neutral(1)
+_COORDINATES = np.array([4 * joint + axis for joint in range(1, 21) if joint % 4 != 1 for axis in range(3)])
 
 
 def landmarks_of(angles: Array) -> Array:
     """The coordinates (45, N) [mm] of the 15 joints that angles (N, 20) move, one column a hand."""
-    states = state.neutral(len(angles))
+    states = _NEUTRAL.repeat(len(angles), 0)
     states[:, state.ANGLES : state.FOREARM] = angles
-    return np.ascontiguousarray(joints_of(states)[:, _MOVING].reshape(len(angles), -1).T)
+    return nodes_of(states).reshape(len(angles), -1).T.take(_COORDINATES, 0)
 
 
 def articulation_distances(landmarks: Array, query: Array) -> Array:
@@ -22,6 +23,11 @@ def articulation_distances(landmarks: Array, query: Array) -> Array:
     out = np.empty(landmarks.shape[1], np.float32)
     _distances(landmarks, np.ascontiguousarray(query), out)
     return out
+
+
+def nearest_articulations(landmarks: Array, angles: Array) -> Array:
+    """For each row of `angles` (N, 20), the index of the nearest column of `landmarks`."""
+    return np.array([articulation_distances(landmarks, query).argmin() for query in landmarks_of(angles).T])
 
 
 @kernel

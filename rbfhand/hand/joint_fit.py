@@ -5,7 +5,8 @@ import numpy as np
 from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import NODES
 from rbfhand.hand.kinematics import SLOPES, articulate, joints_of
-from rbfhand.hand.solver import add_residual, descend
+from rbfhand.hand.residuals import add_residual, complete, flush, new_sums
+from rbfhand.hand.solver import clear, descend, new_normal
 from rbfhand.hand.state import ANGLES, FOREARM, SHAPE, STEP, TO_STEP, neutral, scale_of, to_hand
 from rbfhand.jit import ONE, ZERO, f32, kernel
 
@@ -16,7 +17,7 @@ _BENT = np.array([0, 0, 0.3, 0.3, *[0, 0.6, 0.8, 0.5] * 4], np.float32)  # betwe
 def fitted_to(joints: Array, starts: Array, steps: int = _STEPS, reshape: bool = True) -> Array:
     """The states (N, STATE), reached from `starts` and of their sides, whose joints are nearest to `joints` [mm]."""
     states = np.array(starts, np.float32)
-    work = zeros(NODES, 4), zeros(NODES, SLOPES, 3), zeros(STEP + 2, STEP + 1)
+    work = zeros(NODES, 4), zeros(*SLOPES), new_sums(), new_normal()
     _fit(np.ascontiguousarray(joints, np.float32), states, steps, reshape, *work)
     return states
 
@@ -60,18 +61,22 @@ def _align(joints: Array, side: float, states: Array) -> None:
 
 
 @kernel
-def _fit(joints: Array, states: Array, steps: int, reshape: bool, nodes: Array, slopes: Array, normal: Array) -> None:
+def _fit(
+    joints: Array, states: Array, steps: int, reshape: bool, nodes: Array, slopes: Array, sums: Array, normal: Array
+) -> None:
     for n in range(len(states)):
         state = states[n]
         for step in range(steps):
             articulate(state, nodes, slopes)
-            normal[:] = ZERO
+            complete(nodes, slopes)
+            clear(normal)
             for joint in range(21):
                 goal = to_hand(state, joints[n, joint, 0], joints[n, joint, 1], joints[n, joint, 2])
                 for axis in range(3):
-                    direction = f32(axis == 0), f32(axis == 1), f32(axis == 2)
+                    growth = f32(axis == 0), f32(axis == 1), f32(axis == 2), ZERO
                     miss = (nodes[joint, axis] - goal[axis]) * scale_of(state)
-                    add_residual(normal, state, nodes, slopes, joint, joint, ZERO, direction, ZERO, miss, ONE)
+                    add_residual(sums, slopes, scale_of(state), (joint, joint, ZERO), growth, miss, ONE)
+            flush(sums, normal)
             for held in range(STEP if reshape else SHAPE - TO_STEP, STEP):
                 normal[held, held] = f32(1e20)
             descend(normal, state, f32(30 if 5 * step < steps else 3))

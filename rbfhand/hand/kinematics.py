@@ -17,9 +17,11 @@ from rbfhand.hand.anatomy import (
 )
 from rbfhand.hand.state import ANGLES, FINGERS, GIRTH, STATE, THICKNESS, WIDTH, scale_of, to_camera
 from rbfhand.jit import ONE, ZERO, f32, helper, kernel
+from rbfhand.simd import LANES
 
-# The derivatives kept for each node: by its chain's four angles, by palm width and by finger length.
-BY_WIDTH, BY_FINGERS, SLOPES = 4, 5, 6
+# Slopes are the derivatives of each node's x, y, z and radius: by shift and turn, its chain's angles, and the shape.
+BY_CHAIN, BY_SIZE, BY_THICKNESS, BY_WIDTH, BY_FINGERS = 6, 10, 11, 12, 13
+RADIUS, SLOPES = 3, (NODES, 4, LANES)
 
 
 @helper
@@ -28,15 +30,15 @@ def _fix_to_palm(state: Array, rest: Array, index: int, node: int, nodes: Array,
     nodes[node, 0] = rest[index, 0] * state[WIDTH]
     nodes[node, 1] = rest[index, 1] * (f32(2) - state[FINGERS])
     nodes[node, 2] = rest[index, 2]
-    slopes[node, BY_WIDTH, 0] = rest[index, 0]
-    slopes[node, BY_FINGERS, 1] = -rest[index, 1]
+    slopes[node, 0, BY_WIDTH] = rest[index, 0]
+    slopes[node, 1, BY_FINGERS] = -rest[index, 1]
 
 
 @helper
 def articulate(state: Array, nodes: Array, slopes: Array) -> None:
     """Fill `nodes` (NODES, 4), centres and radii of the 180 mm hand in its own frame.
 
-    `slopes` (NODES, SLOPES, 3) gets the centres' derivatives. Pass zeros, or what an earlier call left.
+    `slopes` gets the derivatives by angles, palm width and finger length. Pass zeros, or what an earlier call left.
     """
     for node in range(NODES):
         nodes[node, 3] = RADII[node] * (state[GIRTH] if node == ELBOW else state[THICKNESS])
@@ -69,12 +71,12 @@ def articulate(state: Array, nodes: Array, slopes: Array) -> None:
                     direction = ahead * cos + inward * sin
                     nodes[node, axis] = nodes[parent, axis] + length * direction
                     aside = side * cos_spread - along * sin_spread
-                    slopes[node, 0, axis] = slopes[parent, 0, axis] + length * cos * aside
-                    for joint in range(1, bone + 2):
-                        slopes[node, joint, axis] = slopes[parent, joint, axis] + length * (inward * cos - ahead * sin)
-                    slopes[node, BY_WIDTH, axis] = slopes[parent, BY_WIDTH, axis]
+                    slopes[node, axis, BY_CHAIN] = slopes[parent, axis, BY_CHAIN] + length * cos * aside
+                    for joint in range(BY_CHAIN + 1, BY_CHAIN + bone + 2):
+                        slopes[node, axis, joint] = slopes[parent, axis, joint] + length * (inward * cos - ahead * sin)
+                    slopes[node, axis, BY_WIDTH] = slopes[parent, axis, BY_WIDTH]
                     growth = rest_length * direction if 0 < chain < 5 else ZERO
-                    slopes[node, BY_FINGERS, axis] = slopes[parent, BY_FINGERS, axis] + growth
+                    slopes[node, axis, BY_FINGERS] = slopes[parent, axis, BY_FINGERS] + growth
 
 
 @kernel
@@ -93,7 +95,7 @@ def nodes_of(states: Array) -> Array:
     """Every node's centre in the camera frame and its radius, (..., NODES, 4) [mm]."""
     flat = np.ascontiguousarray(states, np.float32).reshape(-1, STATE)
     nodes = np.empty((len(flat), NODES, 4), np.float32)
-    _pose_nodes(flat, nodes, np.zeros((NODES, SLOPES, 3), np.float32))
+    _pose_nodes(flat, nodes, np.zeros(SLOPES, np.float32))
     return nodes.reshape(*states.shape[:-1], NODES, 4)
 
 

@@ -9,16 +9,6 @@ from rbfhand.jit import ONE, kernel
 from rbfhand.rotations import to_matrices
 
 
-def is_left(states: Array) -> Array:
-    """Whether each state (..., STATE) is a left hand."""
-    a, b, c, d, e, f, g, h, i = (
-        states[state.AXES : state.ANGLES].tolist()
-        if states.ndim == 1
-        else np.moveaxis(states, -1, 0)[state.AXES : state.ANGLES]
-    )
-    return np.less(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g), 0)
-
-
 def _sides(left: Array) -> Array:
     return np.where(left[..., None, None], state.MIRROR, np.float32(1))
 
@@ -37,7 +27,7 @@ def _poses(states: Array, poses: Array) -> None:
     for n in range(len(states)):
         hand, pose = states[n], poses[n]
         a, b, c, d, e, f, g, h, i = hand[state.AXES : state.ANGLES]
-        if a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0:
+        if state.side_of(hand) < 0:
             a, d, g = -a, -d, -g
         form = (
             (ONE + a - e - i, b + d, c + g, h - f),

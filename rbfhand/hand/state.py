@@ -52,7 +52,7 @@ def axes_of(states: Array) -> Array:
 
 def centres_of(states: Array) -> Array:
     """The middle of each hand (..., 3) in the camera frame [mm]."""
-    return states[..., :AXES] + axes_of(states) @ CENTRE * (states[..., SIZE, None] / anatomy.SIZE)
+    return _summaries(states)[..., :3]
 
 
 def place(states: Array, axes: Array, centres: Array) -> None:
@@ -69,24 +69,68 @@ def reshaped(state: Array, shape: Array, centre: Array) -> Array:
     return out
 
 
-def resize(states: Array, size: Array | float) -> None:
-    """Give hands another size [mm], and move them along their lines of sight so that they look the same."""
-    states[..., :AXES] *= (size / states[..., SIZE])[..., None]
-    states[..., SIZE] = size
+def resize(states: Array, size: float) -> None:
+    """`rescale` contiguous states (..., STATE) in place."""
+    _resize(states.reshape(-1, STATE), float(size))
 
 
-def mean(states: Array, weights: Array) -> Array:
-    """The mean of states (N, STATE) of one side, by weights (N,) that sum to 1."""
-    out = np.empty(STATE, np.float32)
-    _mean(states, weights, out)
-    return out
+@kernel
+def _resize(states: Array, size: float) -> None:
+    for n in range(len(states)):
+        rescale(states[n], size)
 
 
 def turned(state: Array, rotation: Array) -> Array:
     """A copy of one state, turned about the camera by a matrix (3, 3)."""
     out = state.copy()
-    out[:AXES], out[AXES:ANGLES] = rotation @ state[:AXES], (rotation @ axes_of(state)).ravel()
+    _turn(state, np.ascontiguousarray(rotation, np.float32), out)
     return out
+
+
+def is_left(states: Array) -> Array:
+    """Whether each state (..., STATE) is a left hand."""
+    return _summaries(states)[..., 3] < 0
+
+
+def _summaries(states: Array) -> Array:
+    out = np.empty((*states.shape[:-1], 4), np.float32)
+    _summarise(np.ascontiguousarray(states, np.float32).reshape(-1, STATE), out.reshape(-1, 4))
+    return out
+
+
+@kernel
+def _summarise(states: Array, out: Array) -> None:
+    for n in range(len(states)):
+        (out[n, 0], out[n, 1], out[n, 2]), out[n, 3] = centre_of(states[n]), side_of(states[n])
+
+
+@kernel
+def _turn(state: Array, rotation: Array, out: Array) -> None:
+    for row in range(3):
+        x, y, z = rotation[row, 0], rotation[row, 1], rotation[row, 2]
+        out[row] = x * state[0] + y * state[1] + z * state[2]
+        out[AXES + 3 * row], out[AXES + 3 * row + 1], out[AXES + 3 * row + 2] = turn_to_hand(state, x, y, z)
+
+
+@helper
+def side_of(state: Array) -> float:
+    """The determinant of the axes: 1 for a right hand and -1 for a left one."""
+    a, b, c, d, e, f, g, h, i = state[AXES:ANGLES]
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+
+
+@helper
+def centre_of(state: Array) -> tuple[float, float, float]:
+    """The hand's middle in the camera frame [mm]."""
+    return to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+
+
+@helper
+def rescale(state: Array, size: float) -> None:
+    """Give a hand another size [mm], and move it along its line of sight so that it looks the same."""
+    for axis in range(3):
+        state[axis] *= size / state[SIZE]
+    state[SIZE] = size
 
 
 @helper
@@ -133,7 +177,7 @@ def to_hand(state: Array, x: float, y: float, z: float) -> tuple[float, float, f
 @helper
 def sight_of(state: Array) -> tuple[float, float, float]:
     """The direction from the camera to the hand's middle, in the hand's frame."""
-    x, y, z = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+    x, y, z = centre_of(state)
     inverse = ONE / np.sqrt(x * x + y * y + z * z)
     return turn_to_hand(state, x * inverse, y * inverse, z * inverse)
 
@@ -172,7 +216,7 @@ def straighten(state: Array) -> None:
         a, b, c, d, e, f, g, h, i = state[AXES:ANGLES]
         minors = e * i - f * h, f * g - d * i, d * h - e * g, c * h - b * i, a * i - c * g, b * g - a * h
         cofactors = (*minors, b * f - c * e, c * d - a * f, a * e - b * d)
-        determinant = a * cofactors[0] + b * cofactors[1] + c * cofactors[2]
+        determinant = side_of(state)
         inverse = ONE / (determinant + f32(1e-12))
         for k in range(9):
             state[AXES + k] = HALF * (state[AXES + k] + inverse * cofactors[k])
@@ -180,16 +224,17 @@ def straighten(state: Array) -> None:
             break
 
 
-@kernel
-def _mean(states: Array, weights: Array, out: Array) -> None:
+@helper
+def blend(states: Array, weights: Array, out: Array) -> None:
+    """The mean of states of one side, by weights that sum to 1."""
     x = y = z = ZERO
-    out[:] = ZERO
+    out[:STATE] = ZERO
     for n in range(len(states)):
         weight = f32(weights[n])
-        a, b, c = to_camera(states[n], CENTRE[0], CENTRE[1], CENTRE[2])
+        a, b, c = centre_of(states[n])
         x, y, z = x + weight * a, y + weight * b, z + weight * c
         for k in range(AXES, STATE):
             out[k] += weight * states[n, k]
     straighten(out)
-    a, b, c = to_camera(out, CENTRE[0], CENTRE[1], CENTRE[2])
+    a, b, c = centre_of(out)
     out[0], out[1], out[2] = x - a, y - b, z - c

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rbfhand.errors import InputError
 from rbfhand.frames import thermal_frame
 from rbfhand.hand.joint_fit import states_near
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.io.clips import Given
 from rbfhand.io.labelled import read_labelled
 from rbfhand.lessons import Lesson, Source, joined

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array, zeros
-from rbfhand.hand.anatomy import CAPSULES, CENTRE, ELBOW, FIRST_PAD, NODES
+from rbfhand.hand.anatomy import CAPSULES, ELBOW, FIRST_PAD, NODES
 from rbfhand.hand.kinematics import SLOPES, articulate
-from rbfhand.hand.state import scale_of, to_camera
+from rbfhand.hand.state import centre_of, scale_of, to_camera
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper
 from rbfhand.simd import LANES, Lanes, load, root, spread, store, total
 from rbfhand.thermal.evidence import EXCESS, HALO, SHARPNESS, SHORTFALL, WINDOW, Evidence, X, Y
@@ -49,7 +49,7 @@ class Drawing(NamedTuple):
 
     @classmethod
     def empty(cls) -> "Drawing":
-        hand = zeros(NODES, 4), zeros(NODES, SLOPES, 3), zeros(NODES, 4)
+        hand = zeros(NODES, 4), zeros(*SLOPES), zeros(NODES, 4)
         padded = zeros(LANES + _PLANES * PIXELS)
         parts = padded[LANES:].reshape(_PLANES, PIXELS)
         return cls(Canvas.empty(), *hand, padded, parts, zeros(PARTS + 1, PARTS + 1), zeros(PARTS))
@@ -60,7 +60,7 @@ def render(state: Array, stretch: float, evidence: Evidence, drawing: Drawing) -
     """Draw a hand `stretch` times as wide and that much less tall as the lens would; see `Lens.squareness`."""
     nodes, parts, maps, scale = drawing.nodes, drawing.parts, evidence.maps, scale_of(state)
     articulate(state, nodes, drawing.slopes)
-    a, b, _ = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+    a, b, _ = centre_of(state)
     for node in range(NODES):
         x, y, z = to_camera(state, nodes[node, 0], nodes[node, 1], nodes[node, 2])
         x, y = a + (x - a) * stretch, b + (y - b) / stretch

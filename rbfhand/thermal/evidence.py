@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array, zeros
-from rbfhand.hand.anatomy import CAPSULES, CENTRE, NODES
+from rbfhand.hand.anatomy import CAPSULES, NODES
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.hand.state import to_camera
+from rbfhand.hand.state import centre_of
 from rbfhand.jit import ONE, ZERO, f32, helper, kernel
 from rbfhand.simd import LANES, Lanes, clip, largest, load, magnitude, spread, store, total
 from rbfhand.thermal.filters import Blur, blur, gaussian, opening
@@ -107,7 +107,7 @@ def _gather(
         flatten(nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3], nodes[n])
     draw(nodes, _UNTINTED, CAPSULES, grid, memory.canvas)
     develop(memory.canvas, _USUAL_BLUR, memory.layers)
-    centre = to_camera(guess, CENTRE[0], CENTRE[1], CENTRE[2])
+    centre = centre_of(guess)
     smooth, behind, scratch, warm = work[0], work[1], work[2], work[3]
     scale = flatten(centre[0], centre[1], centre[2], ZERO, scratch[0])
     x, y, size = scratch[0, 0], scratch[0, 1], f32(2) * grid.pitch / scale

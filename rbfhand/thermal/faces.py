@@ -10,6 +10,7 @@ from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CENTRE
 from rbfhand.jit import kernel
+from rbfhand.simd import argmax
 
 SIGHTS = np.array([(0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)], np.float32)  # in the hand's frame
 PALM, BACK, FACES = 0, 1, len(SIGHTS)
@@ -17,6 +18,7 @@ OTHER_SIDE = np.roll(np.arange(2 * FACES), FACES)
 _SAME_OUTLINE = np.array([5, 4, 2, 3, 1, 0, 6, 7])  # the other hand's back for a palm, and so on
 _PREFERENCE = np.array([1, 0.12, 0.3, 0.3] * 2)
 _AXES = np.concatenate([starts.upright(SIGHTS), state.MIRROR[:, None] * starts.upright(SIGHTS)])
+_HOPELESS = 0.02  # the chance of a face that is not worth asking about
 _FLAT = np.array([1.6, 1.6, 1, 1])  # a hand counts as edge-on only when it has turned about 60°
 
 
@@ -25,21 +27,26 @@ def face_of(sights: Array) -> Array:
     return (sights @ SIGHTS.T * _FLAT).argmax(1)
 
 
-def preferred(chances: Array, sides: slice) -> Array:
-    """Chances among the hands that are wanted. The outline tells much more than warmth does, and palms win ties."""
-    out = np.zeros(2 * FACES)
-    _prefer(chances, sides.start * FACES, sides.stop * FACES, out)
-    return out
+def likeliest(chances: Array, sides: slice, most: int) -> tuple[Array, Array]:
+    """Up to `most` faces of the hands that are wanted, the likeliest first, and the costs (-log) of their chances."""
+    faces, work = np.empty(most, np.int64), np.zeros(2 * FACES + most, np.float32)
+    count = _prefer(chances, sides.start * FACES, sides.stop * FACES, work, faces)
+    return faces[:count], work[2 * FACES :][:count]
 
 
 @kernel
-def _prefer(chances: Array, first: int, end: int, out: Array) -> None:
-    total, power = 0.0, 1 if end - first == len(out) else 0.3  # with one side there are no ties
+def _prefer(chances: Array, first: int, end: int, work: Array, faces: Array) -> int:
+    """The outline tells much more than warmth does, and palms win ties."""
+    total, power = 0.0, 1 if end - first == 2 * FACES else 0.3  # with one side there are no ties
     for k in range(first, end):
-        out[k] = (max(chances[k], 0.01) + 0.5 * max(chances[_SAME_OUTLINE[k]], 0.01)) * _PREFERENCE[k] ** power
-        total += out[k]
-    for k in range(first, end):
-        out[k] /= total
+        work[k] = (max(chances[k], 0.01) + 0.5 * max(chances[_SAME_OUTLINE[k]], 0.01)) * _PREFERENCE[k] ** power
+        total += work[k]
+    for n in range(len(faces)):
+        face = faces[n] = argmax(work, 2 * FACES)
+        if n and not work[face] > _HOPELESS * total:
+            return n
+        work[2 * FACES + n], work[face] = -np.log(work[face] / total), 0
+    return len(faces)
 
 
 def turned(questions: Array, hypotheses: Array) -> Array:

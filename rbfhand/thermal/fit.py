@@ -10,31 +10,31 @@ import numpy as np
 
 from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import CENTRE, PROBES
-from rbfhand.hand.solver import Prior, add_contacts, descend, place_probes, start_with_prior
-from rbfhand.hand.state import ANGLES, AXES, SIZE, STATE, STEP, TO_STEP, to_camera, turn_to_hand
+from rbfhand.hand.solver import Prior, add_contacts, descend, new_normal, place_probes, start_with_prior
+from rbfhand.hand.state import ANGLES, AXES, SIZE, STATE, STEP, TO_STEP, centre_of, turn_to_hand
 from rbfhand.jit import HALF, ZERO, f32, helper, kernel
 from rbfhand.thermal.appearance import PARTS, USUAL, Drawing, compare, render
 from rbfhand.thermal.evidence import Evidence
+from rbfhand.thermal.hypotheses import (
+    ANSWER,
+    IMAGE,
+    POSE,
+    RAISED,
+    REPORT,
+    SIGN,
+    STRAYED,
+    STRETCH,
+    UNSEEN,
+    WARMTH,
+    Guesses,
+    settle,
+)
 from rbfhand.thermal.jacobian import Linearisation, add_image
 from rbfhand.thermal.signs import Signs
 from rbfhand.thermal.visibility import count_digits
 
-# What a fit reports. Costs: of the image, of unusual temperatures, of an unusual pose, and of leaving the networks'
-# answer. Then counts: the raised digits that do not show, and all raised digits.
-IMAGE, WARMTH, POSE, STRAYED, UNSEEN, RAISED, REPORT = range(7)
 _SOFTNESS = 4  # in the last step; it doubles for each before, so that large misses pull at first
 _DAMPING, _CONTACT_WEIGHT = 0.002, 0.1
-
-
-class Hypotheses(NamedTuple):
-    answers: Array  # (F, STATE) the networks', one for each face that is tried
-    hands: Array  # (N, STATE)
-    faces: Array  # (N,) which answer each belongs to
-    signs: Array  # (N,) the sign that it makes
-    stretches: Array  # (N,) see `render`
-
-    def only(self, kept: Array) -> "Hypotheses":
-        return Hypotheses(self.answers, *(column[kept] for column in self[1:]))
 
 
 class Work(NamedTuple):
@@ -48,17 +48,19 @@ class Work(NamedTuple):
 class Fitter:
     def __init__(self) -> None:
         self.drawing = Drawing.empty()
-        scratch = zeros(len(PROBES), 4), zeros(STEP + 2, STEP + 1), zeros(3, STEP)
+        scratch = zeros(len(PROBES), 4), new_normal(), zeros(3, STEP)
         self._work = Work(self.drawing, Linearisation.empty(), *scratch)
 
-    def polish(self, evidence: Evidence, tried: Hypotheses, signs: Signs, steps: int) -> Array:
-        """Move the hypotheses' hands. Returns a report (N, REPORT) on each.
+    def polish(
+        self, evidence: Evidence, tried: Array, guesses: Guesses, signs: Signs, weights: Array, steps: int
+    ) -> Array:
+        """Move the hypotheses' hands, and cost them by `weights` on their reports. Returns the last one's report.
 
-        `drawing` then shows the last of them.
+        `drawing` then shows that one.
         """
-        reports = np.empty((len(tried.hands), REPORT), np.float32)
-        _polish(tried, signs.precision, evidence, signs.prior, steps, self._work, reports)
-        return reports
+        report = np.empty(REPORT, np.float32)
+        _polish(tried, guesses, signs.precision, signs.prior, weights, evidence, steps, self._work, report)
+        return report
 
 
 @helper
@@ -72,8 +74,8 @@ def _add_anchor(normal: Array, state: Array, anchor: Array, precision: Array, sc
         apart[k], apart[3 + k] = ZERO, HALF * turn
     for i in range(ANGLES, STATE):
         apart[i - TO_STEP] = state[i] - anchor[i]
-    x, y, z = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
-    a, b, c = to_camera(anchor, CENTRE[0], CENTRE[1], CENTRE[2])
+    x, y, z = centre_of(state)
+    a, b, c = centre_of(anchor)
     squared = x * x + y * y + z * z
     apart[size] = HALF * np.log((a * a + b * b + c * c) / squared)
     x, y, z = turn_to_hand(state, -x / squared, -y / squared, -z / squared)
@@ -98,32 +100,35 @@ def _add_anchor(normal: Array, state: Array, anchor: Array, precision: Array, sc
 
 @kernel
 def _polish(
-    tried: Hypotheses,
+    tried: Array,
+    guesses: Guesses,
     precision: Array,
-    evidence: Evidence,
     prior: Prior,
+    weights: Array,
+    evidence: Evidence,
     steps: int,
     work: Work,
-    reports: Array,
+    report: Array,
 ) -> None:
     drawing, normal = work.drawing, work.normal
-    for n in range(len(reports)):
-        state, report, k, size = tried.hands[n], reports[n], tried.signs[n], tried.hands[n, SIZE]
-        sign = Prior(prior.means[k : k + 1], prior.precisions[k : k + 1], prior.floors[k : k + 1])
+    for n in range(len(tried)):
+        state, k, size = tried[n], int(tried[n, SIGN]), tried[n, SIZE]
+        sign = Prior(prior.means[k : k + 1], prior.precisions[k : k + 1], prior.floors[k : k + 1], 1.0, 0.0)
         for part in range(PARTS):
             drawing.warmth[part] = USUAL[part]
         for left in range(steps, -1, -1):
-            render(state, tried.stretches[n], evidence, drawing)
+            render(state, state[STRETCH], evidence, drawing)
             report[IMAGE], report[WARMTH] = compare(evidence, drawing, f32(_SOFTNESS << left))
-            place_probes(drawing.nodes, work.probes)
+            place_probes(drawing.nodes, work.probes, 0)
             report[POSE] = start_with_prior(normal, state, sign)
             report[POSE] += add_contacts(
                 normal, state, drawing.nodes, drawing.slopes, work.probes, f32(_CONTACT_WEIGHT)
             )
-            report[STRAYED] = _add_anchor(normal, state, tried.answers[tried.faces[n]], precision, work.scratch)
+            report[STRAYED] = _add_anchor(normal, state, guesses.answers[int(state[ANSWER])], precision, work.scratch)
             if left:
                 add_image(normal, state, evidence, drawing, work.linearisation)
                 normal[SIZE - TO_STEP, SIZE - TO_STEP] = 1e12
                 descend(normal, state, f32(_DAMPING))
                 state[SIZE] = size
         report[UNSEEN], report[RAISED] = count_digits(evidence, drawing)
+        settle(state, report, weights, guesses)

@@ -6,20 +6,31 @@ import numpy as np
 
 from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import CAPSULES, ELBOW, NODE_CHAIN, NODES, RADII
-from rbfhand.hand.kinematics import BY_WIDTH, SLOPES
+from rbfhand.hand.kinematics import BY_CHAIN, BY_WIDTH
 from rbfhand.hand.state import GIRTH, SIZE, STEP, TO_STEP, scale_of, to_camera, turn_to_hand
 from rbfhand.jit import HALF, ONE, ZERO, f32, helper
-from rbfhand.simd import LANES, Lanes, first_lane, load, magnitude, multiply, store, which_less
+from rbfhand.simd import LANES, Lanes, first_lane, load, magnitude, spread, store, which_less
 from rbfhand.thermal.appearance import ARM, ARM_FROM, PARTS, ROOM, TAPS, TINTS, WEIGHT, Drawing
 from rbfhand.thermal.evidence import SHORTFALL, Evidence
 from rbfhand.thermal.lens import COLUMNS, PIXELS, ROWS
 from rbfhand.thermal.silhouette import COVER, DISTANCE, NEGATIVE, OWNER, POSITIVE, SAMPLES, WIDTH
 
-# By whether a sample's index is odd, its weights in the four pixels that it reaches most.
-_SPLAT = np.array([TAPS[8:0:-2], TAPS[7::-2]]) / TAPS[1:-1].sum()
-_MOVED = 2 * LANES  # the entries of a step but the size
-_ENTRY = np.delete(np.arange(STEP), SIZE - TO_STEP)
-_STRIDE = COLUMNS + 4  # of the Jacobian's pixels, which have a margin
+# By whether a sample's index is odd, its weights in the three nearest pixels. They have the blur's mean and variance.
+_MEAN, _SQUARE = (2 * TAPS[8::-2] @ np.arange(-2, 3, dtype=np.float32) ** power for power in (1, 2))
+_THREE = np.array([_SQUARE - _MEAN, 2 - 2 * _SQUARE, _SQUARE + _MEAN]) / 4
+_SPLAT = np.array([_THREE, _THREE[::-1]])
+# The entries of a step but the size, in two vectors. The second is the fingers', which most pixels do not depend on.
+_MOVED, _FINGERS = 2 * LANES, range(10, 26)
+_ENTRY = np.array([*(i for i in range(STEP) if i not in _FINGERS and i != SIZE - TO_STEP), *_FINGERS])
+_LANE = np.insert(np.argsort(_ENTRY), SIZE - TO_STEP, 0)
+_BY_FINGERS = (NODE_CHAIN[CAPSULES[:, 1]] - 1) // 4 == 0  # which capsules they move
+_STRIDE = COLUMNS + 2  # of the Jacobian's pixels, which have a margin
+_PARTS, _HIGH, _ROW = (
+    LANES,
+    LANES + PARTS + 1,
+    3 * LANES,
+)  # in a row: the first vector, the parts and residual, the second
+_AT_ONCE = 7
 
 
 class Linearisation(NamedTuple):
@@ -27,20 +38,21 @@ class Linearisation(NamedTuple):
 
     motions: Array  # how each disc's place and radius change with a step
     jacobian: Array  # how each pixel does
-    rows: Array  # the same for the pixels that change, weighted, and then their parts and residual
-    products: Array
+    touched: Array  # for each vector and row of pixels, a bit for each that is not zero
+    rows: Array  # those pixels, weighted
+    products: Array  # of each entry of a row with the two vectors
 
     @classmethod
     def empty(cls) -> "Linearisation":
-        rows, products = zeros(PIXELS, _MOVED + LANES), zeros(_MOVED + PARTS + 1, _MOVED)
-        return cls(zeros(NODES, 3, _MOVED), zeros((ROWS + 4) * _STRIDE, _MOVED), rows, products)
+        jacobian, touched = zeros(2, (ROWS + 2) * _STRIDE, LANES), np.zeros((2, ROWS + 2), np.int64)
+        return cls(zeros(NODES, 3, _MOVED), jacobian, touched, zeros(PIXELS, _ROW), zeros(_HIGH + LANES, _MOVED))
 
 
 @helper
 def add_image(normal: Array, state: Array, evidence: Evidence, drawing: Drawing, work: Linearisation) -> None:
     """Add the normal equations of a hand that has just been drawn and compared."""
     _find_motions(state, drawing, work.motions)
-    _find_jacobian(evidence, drawing, work.motions, work.jacobian)
+    _find_jacobian(evidence, drawing, work)
     _add_products(normal, drawing, work)
 
 
@@ -50,7 +62,7 @@ def _find_motions(state: Array, drawing: Drawing, motions: Array) -> None:
     for node in range(NODES):
         x, y, z = nodes[node, 0], nodes[node, 1], nodes[node, 2]
         cx, cy, cz = to_camera(state, x, y, z)
-        disc, chain = drawing.discs[node], 6 + 4 * NODE_CHAIN[node]
+        disc, chain = drawing.discs[node], _LANE[6 + 4 * NODE_CHAIN[node]]
         inverse = ONE / max(cz + disc[3], f32(20))
         zoom = f32(2) * inverse * scale  # of the plane, for each millimetre of the 180 mm hand
         sx, sy, sz = turn_to_hand(state, cx, cy, cz + disc[3])
@@ -61,16 +73,18 @@ def _find_motions(state: Array, drawing: Drawing, motions: Array) -> None:
             row = motions[node, k]
             row[0], row[1], row[2] = gx, gy, gz
             row[3], row[4], row[5] = y * gz - z * gy, z * gx - x * gz, x * gy - y * gx
-            for j in range(SLOPES):
-                moved = gx * slopes[node, j, 0] + gy * slopes[node, j, 1] + gz * slopes[node, j, 2]
-                if j >= BY_WIDTH or j < 2 or node != ELBOW:
-                    row[np.uint64(chain + j if j < BY_WIDTH else _MOVED - SLOPES + j)] = moved
-        motions[node, 2, GIRTH - TO_STEP + (node != ELBOW)] = zoom * RADII[node]
+            for j in range(6):  # the chain's angles, of which the forearm has two; then palm width and finger length
+                by, lane = (BY_CHAIN + j, chain + j) if j < 4 else (BY_WIDTH + j - 4, LANES + j - 6)
+                if j >= 4 or j < 2 or node != ELBOW:
+                    row[np.uint64(lane)] = (
+                        gx * slopes[node, 0, by] + gy * slopes[node, 1, by] + gz * slopes[node, 2, by]
+                    )
+        motions[node, 2, _LANE[GIRTH - TO_STEP] + (node != ELBOW)] = zoom * RADII[node]
 
 
 @helper
-def _find_jacobian(evidence: Evidence, drawing: Drawing, motions: Array, jacobian: Array) -> None:
-    """Each sample on the outline spreads its motion, times the step in temperature there, over 4×4 pixels."""
+def _find_jacobian(evidence: Evidence, drawing: Drawing, work: Linearisation) -> None:
+    """Each sample on the outline spreads its motion, times the step in temperature there, over 3×3 pixels."""
     planes, grid, warmth = drawing.canvas.planes, evidence.grid, drawing.warmth
     for start in range(0, SAMPLES, LANES):
         edges = which_less(magnitude(load(planes, DISTANCE + start)), HALF)
@@ -90,14 +104,15 @@ def _find_jacobian(evidence: Evidence, drawing: Drawing, motions: Array, jacobia
             step += warmth[ARM] * min(max(-tint / f32(ARM_FROM), ZERO), ONE)
             step += warmth[NEGATIVE] * max(-tint - f32(ARM_FROM), ZERO)
             s, t = s * step / grid.pitch, t * step / grid.pitch
-            low, high = _motion(motions, a, b, s, t, x, y, 0), _motion(motions, a, b, s, t, x, y, LANES)
-            corner = (np.int64(row) + 1 >> 1) * _STRIDE + (np.int64(column) + 1 >> 1)
-            for i in range(4):
-                for j in range(4):
-                    to = (corner + i * _STRIDE + j) * _MOVED
-                    share = _SPLAT[row & np.uint64(1), i] * _SPLAT[column & np.uint64(1), j]
-                    store(jacobian, to, load(jacobian, to) + share * low)
-                    store(jacobian, to + LANES, load(jacobian, to + LANES) + share * high)
+            top, left = np.int64(row >> np.uint64(1)), np.int64(column >> np.uint64(1))
+            for vector in range(1 + _BY_FINGERS[owner]):
+                motion = _motion(work.motions, a, b, s, t, x, y, vector * LANES)
+                for i in range(3):
+                    work.touched[np.uint64(vector), np.uint64(top + i)] |= 7 << left
+                    for j in range(3):
+                        to = ((vector * (ROWS + 2) + top + i) * _STRIDE + left + j) * LANES
+                        share = _SPLAT[row & np.uint64(1), i] * _SPLAT[column & np.uint64(1), j]
+                        store(work.jacobian, to, load(work.jacobian, to) + share * motion)
 
 
 @helper
@@ -109,34 +124,62 @@ def _motion(motions: Array, a: Any, b: Any, s: float, t: float, x: float, y: flo
 
 
 @helper
+def _gather(parts: Array, work: Linearisation) -> tuple[int, int]:
+    """Move the Jacobian to `rows`. Returns how many pixels the fingers move, which come first, and how many all do."""
+    rows, jacobian, fingers, count = work.rows, work.jacobian, 0, 0
+    for vectors in (2, 1):
+        fingers = count
+        for row in range(ROWS):
+            moved = work.touched[1, row + 1]
+            columns = (moved if vectors == 2 else work.touched[0, row + 1] & ~moved) >> 1 & (1 << COLUMNS) - 1
+            while columns:
+                column = first_lane(columns)
+                columns &= columns - 1
+                pixel = np.uint64(row * COLUMNS + column)
+                weight = np.sqrt(parts[WEIGHT, pixel])
+                for vector in range(vectors):
+                    at = ((vector * (ROWS + 2) + row + 1) * _STRIDE + column + 1) * LANES
+                    store(rows, count * _ROW + vector * _HIGH, weight * load(jacobian, at))
+                    store(jacobian, at, 0)
+                for k in range(PARTS + 1):
+                    rows[np.uint64(count), _PARTS + k] = weight * parts[k, pixel]
+                count += 1
+    work.touched[:] = 0
+    return fingers, count
+
+
+@helper
+def _multiply(rows: Array, count: int, entries: int, vector: int, products: Array) -> None:
+    """The products of the rows' first entries with one of their vectors, summed over the first `count` rows."""
+    for first in range(0, entries, _AT_ONCE):
+        a = b = c = d = e = f = g = spread(0)
+        for n in range(count):
+            row, lanes = rows[n][first:], load(rows, n * _ROW + vector * _HIGH)
+            a, b, c, d = a + row[0] * lanes, b + row[1] * lanes, c + row[2] * lanes, d + row[3] * lanes
+            e, f, g = e + row[4] * lanes, f + row[5] * lanes, g + row[6] * lanes
+        for k, sums in enumerate((a, b, c, d, e, f, g)):
+            store(products, (first + k) * _MOVED + vector * LANES, sums)
+
+
+@helper
 def _add_products(normal: Array, drawing: Drawing, work: Linearisation) -> None:
-    """Eliminate the parts' temperatures by their Schur complement. This also clears the Jacobian."""
-    rows, parts, products, jacobian, count = work.rows, drawing.parts, work.products, work.jacobian, 0
-    for pixel in range(PIXELS):
-        at = (pixel // COLUMNS + 2) * _STRIDE + pixel % COLUMNS + 2
-        if jacobian[at, 0] != 0:
-            weight = np.sqrt(parts[WEIGHT, pixel])
-            for lane in (0, LANES):
-                store(rows, count * rows.shape[1] + lane, weight * load(jacobian, at * _MOVED + lane))
-                store(jacobian, at * _MOVED + lane, 0)
-            for k in range(PARTS + 1):
-                rows[count, _MOVED + k] = weight * parts[k, pixel]
-            count += 1
-    multiply(rows.T, rows, count, products)
+    """Eliminate the parts' temperatures by their Schur complement."""
+    (fingers, count), products = _gather(drawing.parts, work), work.products
+    for vector, pixels, entries in ((0, count, _HIGH), (1, fingers, _HIGH + LANES)):
+        _multiply(work.rows, pixels, entries, vector, products)
     for j in range(PARTS):
         for lane in (0, LANES):
-            value = load(products, (_MOVED + j) * _MOVED + lane)
+            value = load(products, (_PARTS + j) * _MOVED + lane)
             for k in range(j):
-                value -= drawing.moments[j, k] * load(products, (_MOVED + k) * _MOVED + lane)
-            store(products, (_MOVED + j) * _MOVED + lane, value * drawing.moments[j, j])
+                value -= drawing.moments[j, k] * load(products, (_PARTS + k) * _MOVED + lane)
+            store(products, (_PARTS + j) * _MOVED + lane, value * drawing.moments[j, j])
     for i in range(_MOVED):
-        for lane in (0, LANES):
-            value = load(products, i * _MOVED + lane)
-            for k in range(_MOVED, _MOVED + PARTS):
+        row = i if i < LANES else i - LANES + _HIGH
+        for lane in range(i & LANES, _MOVED, LANES):
+            value = load(products, row * _MOVED + lane)
+            for k in range(_PARTS, _PARTS + PARTS):
                 value -= products[k, i] * load(products, k * _MOVED + lane)
-            store(products, i * _MOVED + lane, value)
-    for i in range(_MOVED):
-        line = normal[_ENTRY[i]]
-        for j in range(i + 1):
-            line[np.uint64(j + (j >= SIZE - TO_STEP))] += products[i, j]
-        normal[STEP, _ENTRY[i]] -= products[_MOVED + PARTS, i]
+            store(products, row * _MOVED + lane, value)
+        for j in range(i, _MOVED):
+            normal[np.uint64(max(_ENTRY[i], _ENTRY[j])), np.uint64(min(_ENTRY[i], _ENTRY[j]))] += products[row, j]
+        normal[STEP, _ENTRY[i]] -= products[_PARTS + PARTS, i]

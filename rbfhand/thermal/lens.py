@@ -58,7 +58,7 @@ class Lens(Camera):
         """The angle between neighbouring pixels in the middle [rad]."""
         return 1 / math.sqrt(self.fx * self.fy)
 
-    @property
+    @cached_property
     def squareness(self) -> float:
         """How much wider, and less tall, things would look if the pixels were square.
 

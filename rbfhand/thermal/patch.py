@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.hand.anatomy import CENTRE
-from rbfhand.hand.state import AXES, scale_of, sight_of, to_camera
+from rbfhand.hand.state import AXES, centre_of, scale_of, side_of, sight_of
 from rbfhand.jit import HALF, ONE, f32, helper, kernel
 from rbfhand.simd import (
     LANES,
@@ -42,15 +41,12 @@ _COS, _SIN = (f(np.arange(_DIRECTIONS, dtype=np.float32) * 2 * np.pi / _DIRECTIO
 @helper
 def _plane(state: Array) -> tuple[tuple[float, float, float], ...]:
     """The hand's middle; and, square to the line of sight, the directions to its thumb's side and to its fingers."""
-    x, y, z = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+    x, y, z = centre_of(state)
     a, b, c = state[AXES + 1], state[AXES + 4], state[AXES + 7]
     along = (a * x + b * y + c * z) / (x * x + y * y + z * z)
     a, b, c = a - along * x, b - along * y, c - along * z
     up = scale_of(state) / np.sqrt(a * a + b * b + c * c + f32(1e-12))
-    side = state[AXES] * (state[AXES + 4] * state[AXES + 8] - state[AXES + 7] * state[AXES + 5])
-    side += state[AXES + 3] * (state[AXES + 7] * state[AXES + 2] - state[AXES + 1] * state[AXES + 8])
-    side += state[AXES + 6] * (state[AXES + 1] * state[AXES + 5] - state[AXES + 4] * state[AXES + 2])
-    side *= up / np.sqrt(x * x + y * y + z * z)
+    side = side_of(state) * up / np.sqrt(x * x + y * y + z * z)
     return (x, y, z), ((b * z - c * y) * side, (c * x - a * z) * side, (a * y - b * x) * side), (a * up, b * up, c * up)
 
 
@@ -133,7 +129,7 @@ def _features(
                 pair = (load(patch, 2 * row * SIDE) + load(patch, (2 * row + 1) * SIDE) - 2 * room) * inverse
                 store(planes, row * SIDE, 0.5 * clip(pair, 0, 2.6))
             _pool(planes, _POOLED**2, features[CONTEXT:])
-        x, y, z = to_camera(state, CENTRE[0], CENTRE[1], CENTRE[2])
+        x, y, z = centre_of(state)
         features[LOG_DISTANCE] = np.log(np.sqrt(x * x + y * y + z * z) / (f32(300) * scale_of(state)))
         features[LOG_PIXEL] = features[LOG_DISTANCE] + np.log(f32(30) / optics[0])
         features[SIGHT], features[SIGHT + 1], features[SIGHT + 2] = sight_of(state)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rbfhand.arrays import Array, zeros
+from rbfhand.arrays import Array
 from rbfhand.hand.anatomy import CENTRE
 from rbfhand.hand.state import to_camera
 from rbfhand.jit import HALF, ZERO, f32, helper, kernel
@@ -22,7 +22,7 @@ _FAINTEST, _WEAKEST = 0.012, 0.6  # shares of the contrast: at one point, and su
 
 def count_ridges(image: Array, lens: Lens, question: Array, levels: Array) -> int:
     """From 0 to 5, around a question that has met a hand whose evidence has these `levels`."""
-    return _count(image, lens.optics, question, levels, zeros(2, len(_RADII) + 1, _WIDTH))
+    return _count(image, lens.optics, question, levels, np.zeros((2, len(_RADII) + 1, _WIDTH), np.float32))
 
 
 @helper

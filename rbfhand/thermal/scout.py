@@ -13,9 +13,10 @@ from rbfhand.arrays import Array
 from rbfhand.basis import Basis
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CENTRE
-from rbfhand.hand.state import ANGLES, AXES, STATE, to_camera, turn_to_camera
+from rbfhand.hand.state import ANGLES, AXES, STATE, centre_of, turn_to_camera
 from rbfhand.jit import ONE, ZERO, f32, helper, kernel
 from rbfhand.network import Network
+from rbfhand.packed import Packed
 
 UNITS = np.array([50, 50, 0.5, 0.3], np.float32)  # of the moves: across and along [mm], roll [rad], log distance
 _GAIN = 1.1  # answers lean towards no move
@@ -24,7 +25,7 @@ _NEUTRAL = state.neutral(1)[0]
 
 class Scout:
     def __init__(self, tables: Mapping[str, Array]) -> None:
-        self._basis, self._network = Basis.named(tables, "scout"), Network.named(tables, "scout")
+        self._basis, self._network = Basis.named(tables, "scout"), Packed(Network.named(tables, "scout"))
 
     def step(self, features: Callable[[Array], Array], questions: Array) -> Array:
         """Move questions (N, STATE) in place. Returns how nearly each had met a hand, from about 0 to 1."""
@@ -75,7 +76,7 @@ def _place(centres: Array, rolls: Array, questions: Array) -> None:
 def _follow(questions: Array, answers: Array) -> None:
     for n in range(len(questions)):
         question, trust = questions[n], f32(_GAIN) / max(answers[n, 0], f32(0.3))
-        x, y, z = to_camera(question, CENTRE[0], CENTRE[1], CENTRE[2])
+        x, y, z = centre_of(question)
         distance = np.sqrt(x * x + y * y + z * z) * np.exp(answers[n, 4] * trust * UNITS[3])
         distance = min(max(distance, f32(55)), f32(1500))
         x, y, z = turn_to_camera(question, answers[n, 1] * trust * UNITS[0], answers[n, 2] * trust * UNITS[1], distance)

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from rbfhand.arrays import Array, zeros
+from rbfhand.arrays import Array
 from rbfhand.jit import ONE, f32, kernel
-from rbfhand.simd import LANES, clip, largest, load, spread, store, total, which_less
+from rbfhand.simd import LANES, argmax, clip, largest, load, spread, store, total
 from rbfhand.thermal.filters import blur, gaussian
 from rbfhand.thermal.lens import COLUMNS, PIXELS, ROWS, Lens
 
@@ -23,7 +23,7 @@ def seeds_of(images: Array, lens: Lens, count: int) -> Array:
     """The `count` strongest blobs of each image, as points (N, count, 3) [mm]."""
     points, weights = _tables(lens)
     found = np.empty((len(images), count), np.int64)
-    _find(images, weights, _DOWN, _ACROSS, zeros(len(_SIGMAS) + 2, ROWS, COLUMNS), found)
+    _find(images, weights, _DOWN, _ACROSS, np.empty((len(_SIGMAS) + 2, ROWS, COLUMNS), np.float32), found)
     return points[found]
 
 
@@ -58,13 +58,8 @@ def _find(images: Array, weights: Array, down: Array, across: Array, work: Array
         for at in range(0, _SCALES * PIXELS, LANES):
             store(work, at, (load(work, at) - load(work, at + PIXELS)) * weights[at // PIXELS])
         for seed in range(found.shape[1]):
-            best, most = 0, f32(-np.inf)
-            for at in range(_LARGE * PIXELS * (seed == 1), _SCALES * PIXELS, LANES):
-                if which_less(most, load(work, at)):
-                    for i in range(at, at + LANES):
-                        if work.flat[i] > most:
-                            best, most = i, work.flat[i]
-            found[n, seed] = best
+            first = _LARGE * PIXELS * (seed == 1)
+            best = found[n, seed] = first + argmax(work.reshape(work.size)[first:], _SCALES * PIXELS - first)
             scale, row, column = best // PIXELS, best % PIXELS // COLUMNS, best % COLUMNS
             shrink = f32(1 / (2.2 * _SIGMAS[scale]) ** 2)
             for at in range(max(scale - 2, 0) * PIXELS, min(scale + 3, _SCALES) * PIXELS, LANES):

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
-
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import SIZE
@@ -15,7 +13,7 @@ from rbfhand.sensor import Finding, Frame, Wanted
 from rbfhand.thermal.clean import clean
 from rbfhand.thermal.lens import Lens
 from rbfhand.thermal.patch import ThermalView
-from rbfhand.thermal.places import Finder, surround
+from rbfhand.thermal.places import Finder, covers
 from rbfhand.thermal.pursuit import Attempt, Pursuit
 from rbfhand.thermal.scout import Scout
 from rbfhand.thermal.verdict import Verdict
@@ -44,7 +42,7 @@ class ThermalSensor:
         first = None
         for attempt in self.attempts(frame, wanted):
             if found := self._finding(attempt, frame, wanted, 0):
-                if first and surround(state.centres_of(np.stack([attempt.state, first.state])))[0, 1]:
+                if first and covers(first.state, attempt.state):
                     return self._finding(first, frame, wanted, _FINGER) or found
                 return found
             first = attempt

@@ -15,9 +15,9 @@ from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.jit import ONE, f32, kernel
 from rbfhand.simd import LANES, clip, load, spread, total
-from rbfhand.thermal import fit
 from rbfhand.thermal.appearance import ARM, RESIDUAL, Drawing
 from rbfhand.thermal.evidence import ENERGY, NOISE, PIXEL, ROOM, SHORTFALL, SKIN, WINDOW, Evidence
+from rbfhand.thermal.hypotheses import UNSEEN
 from rbfhand.thermal.lens import PIXELS
 from rbfhand.thermal.places import Place
 
@@ -35,26 +35,29 @@ class Verdict(NamedTuple):
         return cls(*(np.array(stored[name]) for name in cls._fields))
 
     def terms(self, clues: Array) -> Array:
-        """What the regressions weigh, for clues (..., n)."""
-        terms = np.empty((*clues.shape[:-1], 2 * clues.shape[-1] + 1))
-        _expand(clues.reshape(-1, clues.shape[-1]), self.lowest, self.highest, terms.reshape(-1, terms.shape[-1]))
+        """What the regressions weigh, for clues (N, n)."""
+        terms = np.empty((len(clues), 2 * clues.shape[1] + 1))
+        _expand(clues, *self, terms)
         return terms
 
     def odds(self, clues: Array) -> tuple[float, float]:
         """The log odds that it is a hand, and that such a hand's pose is within 40 mm."""
-        hand, right = (self.weights @ self.terms(clues)).tolist()
-        return hand, right
+        return _expand(clues[None], *self, np.empty((1, self.weights.shape[1])))
 
 
 @kernel
-def _expand(clues: Array, lowest: Array, highest: Array, terms: Array) -> None:
-    count = len(lowest)
+def _expand(clues: Array, lowest: Array, highest: Array, weights: Array, terms: Array) -> tuple[float, float]:
+    """Fill `terms`, and weigh its last row."""
+    count, hand, right = len(lowest), 0.0, 0.0
     for n in range(len(clues)):
         for k in range(count):
             scaled = 2 * (clues[n, k] - lowest[k]) / (highest[k] - lowest[k]) - 1
             terms[n, k] = -1 if scaled < -1 else 1 if scaled > 1 else scaled
             terms[n, count + k] = terms[n, k] ** 2
         terms[n, -1] = 1
+    for k in range(weights.shape[1]):
+        hand, right = hand + weights[0, k] * terms[-1, k], right + weights[1, k] * terms[-1, k]
+    return hand, right
 
 
 def clues(
@@ -68,7 +71,7 @@ def clues(
     drawing: Drawing,
 ) -> Array:
     """All that the verdict goes by. `agreement` is the chosen face's share by the initialiser and by the fit."""
-    levels, present = evidence.levels.tolist(), min(max(float(place.chances.sum()), 0.02), 0.99)
+    levels, present = evidence.levels.tolist(), min(max(sum(place.chances.tolist()), 0.02), 0.99)
     reported, numbers = report.tolist(), hand.tolist()
     contrast = max(levels[SKIN] - levels[ROOM], 0.1)
     unexplained, area, behind, on_skin = _measure(evidence.maps, drawing.parts)
@@ -82,18 +85,18 @@ def clues(
         levels[NOISE] / contrast,
         levels[PIXEL],
         math.hypot(*numbers[: state.AXES]),
-        *(cost + 1 for cost in reported[: fit.UNSEEN]),
+        *(cost + 1 for cost in reported[:UNSEEN]),
     )
     plain = (
         levels[SKIN],
         behind,
         ridges,
-        np.count_nonzero(hidden),
+        sum(hidden.tolist()),
         *agreement,
         *numbers[state.FOREARM : state.GIRTH + 1],
     )
-    rest = *reported[fit.UNSEEN :], *drawing.warmth.tolist(), *numbers[state.THICKNESS :]
-    return np.array([*(math.log(max(ratio, 1e-6)) for ratio in ratios), *plain, *rest])
+    rest = *reported[UNSEEN:], *drawing.warmth.tolist(), *numbers[state.THICKNESS :]
+    return np.array([*[math.log(ratio if ratio > 1e-6 else 1e-6) for ratio in ratios], *plain, *rest], float)
 
 
 @kernel

@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from rbfhand import starts
 from rbfhand.camera import Camera
 from rbfhand.depth import cloud, energy
 from rbfhand.depth.fit import Fitter
 from rbfhand.depth.view import DepthView
-from rbfhand.hand import state
+from rbfhand.hand import solver, state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import take_step
 from rbfhand.sensor import Wanted
@@ -19,6 +20,7 @@ SHAPE = (300, 400)
 CAMERA = Camera(400, 420, 190, 160)
 evaluate = energy.evaluate
 evaluated = numba.njit(lambda hand, evidence, prior, work: evaluate(hand, evidence, 256, prior, work, True))
+descended = numba.njit(lambda normal, hand: solver.descend(normal, hand, np.float32(0)))
 step_in_place = numba.njit(lambda hand, step: take_step(hand, step))
 
 
@@ -106,6 +108,22 @@ def test_the_descriptor_does_not_change_when_hand_and_hypothesis_roll_together(r
     rolled = state.turned(hand, np.array([[0.6, -0.8, 0], [0.8, 0.6, 0], [0, 0, 1]]))
     first, second = (view.close_features(local[None])[0] for view, local in (seen(hand), seen(rolled)))
     assert np.corrcoef(first, second)[0, 1] > 0.98
+
+
+def test_quarter_turns_and_mirrors_are_charted_as_each_is_alone(random_hands):
+    view, questions = seen(random_hands[3])[0], starts.posed(starts.QUESTIONS.reshape(-1, 3, 3))
+    alone = np.concatenate([view.wide_features(question) for question in questions[:, None]])
+    np.testing.assert_allclose(view.wide_features(questions), alone, atol=1e-3)
+
+
+def test_a_step_solves_the_normal_equations():
+    rng = np.random.default_rng(0)
+    rows, normal, hand = rng.normal(size=(80, state.STEP + 1)), solver.new_normal(), state.neutral(1)[0]
+    system = (rows * np.r_[np.ones(state.STEP), 0.05]).T @ (rows * np.r_[np.ones(state.STEP), 0.05])
+    normal[: len(system), : len(system)] = np.tril(system)
+    expected = stepped(hand, -np.linalg.solve(system[:-1, :-1], system[-1, :-1]))
+    descended(normal, hand)
+    np.testing.assert_allclose(hand, expected, atol=1e-4)
 
 
 def test_flying_pixels_are_dropped():

@@ -7,10 +7,16 @@ from rbfhand import rotations
 from rbfhand.hand import anatomy, pose, state
 from rbfhand.hand.distance import articulation_distances, landmarks_of
 from rbfhand.hand.kinematics import joints_of
+from rbfhand.jit import kernel
 
 
 def bones(joints):
     return np.stack([np.linalg.norm(np.diff(joints[:, chain], axis=1), axis=-1) for chain in anatomy.CHAINS], 1)
+
+
+@kernel
+def _blend(hands, weights, out):
+    state.blend(hands, weights, out)
 
 
 def test_angles_and_placement_leave_bone_lengths_alone(random_hands):
@@ -24,7 +30,7 @@ def test_size_is_the_way_from_wrist_to_middle_fingertip(random_hands):
 
 
 def test_pose_side_and_shape_give_back_the_joints(random_hands):
-    poses, left = pose.poses_of(random_hands), pose.is_left(random_hands)
+    poses, left = pose.poses_of(random_hands), state.is_left(random_hands)
     assert poses.shape == (40, 27) and left.sum() == 20
     joints = rbfhand.forward_kinematics(poses, left, random_hands[:, state.SHAPE :])
     np.testing.assert_allclose(joints, joints_of(random_hands), atol=2e-3)
@@ -60,6 +66,7 @@ def test_rotations_agree_with_scipy():
 def test_the_mean_of_states_has_the_nearest_rigid_axes_and_the_mean_middle(random_hands):
     for hands in (random_hands[:6:2], random_hands[1:6:2]):
         weights = np.array([0.7, 0.2, 0.1])
-        mean, (u, _, vt) = state.mean(hands, weights), np.linalg.svd(state.axes_of(weights @ hands))
+        mean, (u, _, vt) = np.empty_like(hands[0]), np.linalg.svd(state.axes_of(weights @ hands))
+        _blend(hands, weights.astype(np.float32), mean)
         np.testing.assert_allclose(state.axes_of(mean), u @ vt, atol=1e-5)
         np.testing.assert_allclose(state.centres_of(mean), weights @ state.centres_of(hands), atol=1e-3)

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from rbfhand import Hand, InputError, Result, Results
 from rbfhand.gestures.taught import Namer
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.io import arrays
 from rbfhand.io.clips import read_clips
 from rbfhand.io.writers import save_rows

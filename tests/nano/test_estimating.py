@@ -8,7 +8,7 @@ import pytest
 import rbfhand
 from rbfhand.hand.joint_fit import states_near
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.models import shipped
 from rbfhand.synth.thermal_scenes import stills
 

@@ -7,7 +7,7 @@ import torch
 import rbfhand
 from rbfhand.api import open_model
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.io.recorded import Recorded
 from rbfhand.neural import training
 from rbfhand.neural.train_nano import cropping_weights

@@ -5,7 +5,7 @@ import rbfhand
 from rbfhand import metrics
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import is_left
+from rbfhand.hand.state import is_left
 from rbfhand.synth import thermal_scenes
 
 pytestmark = pytest.mark.usefixtures("thermal_bank")

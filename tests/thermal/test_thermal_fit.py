@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rbfhand import starts
-from rbfhand.hand import state
+from rbfhand.hand import solver, state
 from rbfhand.hand.anatomy import CAPSULES
 from rbfhand.hand.joint_fit import fitted_to
 from rbfhand.hand.kinematics import joints_of, nodes_of
@@ -54,7 +54,7 @@ def test_the_gradient_equals_finite_differences(lens, centre):
     hand[0, state.ANGLES : state.FOREARM] += 0.08
 
     def cost(step):
-        moved, normal = hand[0].copy(), np.zeros((state.STEP + 2, state.STEP + 1), np.float32)
+        moved, normal = hand[0].copy(), solver.new_normal()
         _step(moved, step.astype(np.float32))
         return _linearise(moved, seen, drawing, work, normal), normal[state.STEP, : state.STEP]
 
