@@ -82,7 +82,7 @@ class NetworkCache:
 
     def __init__(self, bank: Bank, memory_mb: float | None = None, disk_mb: float | None = None) -> None:
         self.bank = bank
-        self.stats = CacheStats()
+        self.stats, self._preloaded = CacheStats(), False
         self.memory_limit = _limit(memory_mb, "RBFHAND_MEMORY_MB", _MEMORY_MB)
         self.disk_limit = _limit(disk_mb, "RBFHAND_DISK_MB", _DISK_MB)
         self._memory: OrderedDict[tuple[str, int], Packed] = OrderedDict()
@@ -143,10 +143,12 @@ class NetworkCache:
                     self._store(key, blob)
 
     def preload(self) -> None:
-        """Fill the memory tier, if all the networks fit in both."""
-        if self.bank.manifest["network_bytes"] <= min(self.memory_limit, self.disk_limit):
+        """Fill the memory tier, once, if all the networks fit on disk."""
+        if not self._preloaded and self.bank.manifest["network_bytes"] <= self.disk_limit:
             for key in self.bank.networks():
-                self.get(*key)
+                if self.get(*key).memory.nbytes + self.stats.memory_bytes > self.memory_limit:
+                    break
+        self._preloaded = True
 
     def _name(self, key: tuple[str, int]) -> str:
         return f"{self.bank.id}/{key[0]}/{key[1]}"

@@ -12,7 +12,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.basis import Basis
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.network import ARTICULATION, INITIALISER, LOOK, ROTATION, Network
 
 FORMAT = 1
@@ -61,8 +61,7 @@ class Bank:
             whole = manifest.pop("id") == manifest_id(manifest)
         except (ValueError, KeyError, TypeError):
             raise self.damaged(MANIFEST) from None
-        if version != FORMAT:
-            raise InputError(f"{path} is a bank of format {version}; this rbfhand reads format {FORMAT}, so upgrade it")
+        check_format(version, FORMAT, f"{path} is a bank")
         if not whole:
             raise self.damaged(MANIFEST)
         self.manifest: dict[str, Any] = manifest

@@ -18,8 +18,8 @@ from rbfhand.errors import needs_extra
 @click.option("--frames", type=click.IntRange(8, 20000), help="From each set, at most.  [default: 1000; --quick 40]")
 @click.option("--studies/--no-studies", default=None, help="The papers' studies.  [default: on generated frames]")
 @click.option("--sensor", type=SENSORS, help="Only this kind of frame.")
-@click.option("--lens", type=click.Choice([55, 110]), help="That of thermal sets, if their files do not say.")
-@click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The sets' camera, if their files do not say.")
+@click.option("--lens", type=click.Choice([55, 110]), help="That of thermal sets, in place of what their files say.")
+@click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The sets' camera, in place of their files'.")
 @click.option("--depth-unit", type=POSITIVE, metavar="MM", help="The pixels' unit, if not millimetres or metres.")
 def command(
     datasets: tuple[Path, ...], output: Path, quick: bool, frames: int | None, studies: bool | None, **options: Any

@@ -32,7 +32,7 @@ _FRAME_OPTIONS = (
     click.option("--bank", type=PATH, metavar="DIR", help="A bank other than the largest one kept."),
     click.option("--sensor", type=SENSORS, help="The kind of frame, if its shape does not tell."),
     click.option("--lens", type=click.Choice([55, 110]), help="A thermal array's field of view.  [default: 55]"),
-    click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The camera, if no file beside the frames has it."),
+    click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The camera, in place of what files say."),
     click.option("--hand", type=click.Choice(["auto", "left", "right"]), help="Which hand the frames show."),
     click.option("--depth-unit", type=POSITIVE, metavar="MM", help="The pixels' unit, if not millimetres or metres."),
     click.option("--mirror", is_flag=True, help="The frames have been flipped left to right."),

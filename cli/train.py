@@ -14,7 +14,7 @@ _SAMPLES = {"tapor": 800_000, "cropping": 14_000_000, "released": 1_000_000}
 @click.argument("kind", type=click.Choice(["tapor", "nano"]))
 @click.option("--output", "-o", type=PATH, metavar="FILE", help="Save the model there.  [default: KIND.npz]")
 @click.option("--data", type=PATH, help="An .npz with joints, or TAPOR's recordings.  [default: simulated frames]")
-@click.option("--lens", type=click.Choice([55, 110]), help="That of --data, if its files do not say.  [default: 55]")
+@click.option("--lens", type=click.Choice([55, 110]), help="That of --data.  [default: what its files say, else 55]")
 @click.option("--samples", type=click.IntRange(1), metavar="N", help="Frames to learn from.  [default: as shipped]")
 @click.option("--shape", type=click.Choice(["cropping", "released"]), default="cropping", help="Of nano.")
 @click.option(

@@ -1,10 +1,10 @@
 """The front door: ties banks, sensors and tracking together."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from rbfhand.bank import home
 from rbfhand.bank.cache import CacheStats, NetworkCache
 from rbfhand.bank.default import open_bank
 from rbfhand.bank.store import Bank
+from rbfhand.batches import Batch, share_out
 from rbfhand.calibration import Calibration
 from rbfhand.camera import Camera
 from rbfhand.correction import Correction
@@ -32,9 +33,6 @@ if TYPE_CHECKING:
 
 NEURAL = ("tapor", "nano")
 METHODS = ("rbfn", "paper", *NEURAL)
-_BATCH = 32  # frames in one task for a worker
-_ROUND = 128  # such tasks for each worker, whose results may be waiting at once
-_WORTH_WORKERS = 512  # frames; workers take seconds to start and to fill their caches, so they need as many again
 
 
 @dataclass(frozen=True)
@@ -142,27 +140,11 @@ class Estimator:
 
         By default long inputs use every core. Tracking always uses one.
         """
-        batches = _batches(clips)
-        frames = 0
-        while self.options.track or jobs == 1 or (jobs is None and frames < _WORTH_WORKERS):
-            if (batch := next(batches, None)) is None:
-                return
-            for clip in batch:
-                frames += len(clip.frames)
-                yield from self.estimate_clip(clip)
-        ahead = list(islice(batches, _WORTH_WORKERS // _BATCH if jobs is None else 1))
-        if jobs is None and len(ahead) < _WORTH_WORKERS // _BATCH:
-            yield from self.stream(chain.from_iterable(ahead), jobs=1)
-            return
-        from joblib import Parallel, delayed, effective_n_jobs
 
-        # joblib would keep every result that the caller has not yet taken, so it gets the work in rounds.
-        parallel, rest = Parallel(jobs or -1, return_as="generator", max_nbytes=None), chain(ahead, batches)
-        for first in rest:
-            work = chain([first], islice(rest, _ROUND * effective_n_jobs(jobs or -1)))
-            tasks = (partial(_estimate_clips, [(self._pinned(clip), clip) for clip in batch]) for batch in work)
-            for results in parallel(delayed(task)() for task in tasks):
-                yield from results
+        def task(batch: Batch) -> Callable[[], list[Result]]:
+            return partial(_estimate_clips, [(self._pinned(clip), clip) for clip in batch])
+
+        return share_out(clips, 1 if self.options.track else jobs, self.estimate_clip, task)
 
     def _pinned(self, clip: Clip) -> Options:
         """Options with which a worker opens the same bank for a clip."""
@@ -245,19 +227,6 @@ def open_model(method: str, path: Path | str | None = None) -> "Guesser":
     return TrainedTapor(path)
 
 
-def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
-    """Long clips cut up and short ones gathered."""
-    batch: list[Clip] = []
-    for clip in clips:
-        for at in range(0, len(clip.frames), _BATCH):
-            batch.append(clip._replace(frames=clip.frames[at : at + _BATCH]))
-            if sum(len(part.frames) for part in batch) >= _BATCH:
-                yield batch
-                batch = []
-    if batch:
-        yield batch
-
-
 class _Kept(threading.local):
     def __init__(self) -> None:
         self.estimator = lru_cache(2)(_new_estimator)
@@ -278,7 +247,14 @@ def _estimator_for(options: Options) -> Estimator:
 
 
 def _estimate_clips(tasks: list[tuple[Options, Clip]]) -> list[Result]:
-    return [result for options, clip in tasks for result in _estimator_for(options).estimate_clip(clip)]
+    """In a worker. It loads its networks at once: joblib takes a process that keeps growing for a leak, and ends it."""
+    results = []
+    for options, same in groupby(tasks, key=lambda task: task[0]):
+        estimator = _estimator_for(options)
+        for _, clip in same:
+            estimator.preload(sensor_of(clip.frames))
+            results += estimator.estimate_clip(clip)
+    return results
 
 
 def estimate(frames: ArrayLike, intrinsics: Any = None, jobs: int | None = None, **options: Any) -> Result | Results:

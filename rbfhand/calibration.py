@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.hand import state
 from rbfhand.io.files import read_json, replacing
 from rbfhand.results import Result
@@ -70,10 +70,7 @@ class Calibration:
         content = read_json(Path(path))
         if not isinstance(content, dict) or not {"format", *state.SHAPE_NAMES} <= content.keys():
             raise InputError(f"{path} is not a hand calibration; make one with `rbfhand calibrate`")
-        if content["format"] != FORMAT:
-            raise InputError(
-                f"{path} is a calibration of format {content['format']!r}; this rbfhand reads format {FORMAT}"
-            )
+        check_format(content["format"], FORMAT, f"{path} is a calibration")
         return cls(*(content[name] for name in state.SHAPE_NAMES))
 
     def to_json(self) -> str:

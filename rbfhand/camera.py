@@ -44,5 +44,9 @@ class Camera:
 
     def unproject(self, depth: Array) -> Array:
         """The point (H, W, 3) [mm] that each pixel of a depth frame (H, W) [mm] shows."""
-        v, u = np.indices(depth.shape)
+        v, u = np.arange(len(depth))[:, None], np.arange(depth.shape[1])
+        return self.points_at(u, v, depth)
+
+    def points_at(self, u: Array, v: Array, depth: Array) -> Array:
+        """The points (..., 3) [mm] of columns, rows and depths."""
         return np.stack([(u - self.cx) / self.fx * depth, (v - self.cy) / self.fy * depth, depth], axis=-1)

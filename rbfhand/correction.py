@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import SIZE
 from rbfhand.hand.joint_fit import fitted_to
@@ -96,8 +96,7 @@ class Correction:
             arrays = load_arrays(Path(path))
             if not {"format", "sensor", "network_centres"} <= arrays.keys():
                 raise InputError("not a correction; make one with `rbfhand adapt`")
-            if (version := arrays["format"].tolist()) != FORMAT:
-                raise InputError(f"a correction of format {version}; this rbfhand reads format {FORMAT}")
+            check_format(arrays["format"].tolist(), FORMAT, "a correction")
             n = arrays["network_centres"].size // _FEATURES
             shapes = (_FEATURES, n), (n,), (state.STEP, n), (state.STEP,), (state.STEP,), (1,), (2,)
             tables = {}

@@ -8,6 +8,12 @@ class InputError(ValueError):
     """Bad input, a damaged bank or a missing extra. The message is one line that names the cause."""
 
 
+def check_format(version: object, expected: int, thing: str) -> None:
+    """Refuse a `thing`, such as "a model", that was stored in a format which this release does not know."""
+    if version != expected:
+        raise InputError(f"{thing} of format {version!r}; this rbfhand reads format {expected}")
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Around an import of what an extra installs."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.io.arrays import load_arrays
 from rbfhand.io.files import naming, replacing
 
@@ -27,8 +27,7 @@ class ModelFile:
             self._arrays = load_arrays(self.path)
             if not {"format", "kind", "record"} <= self._arrays.keys():
                 raise InputError("not a model; make one with `rbfhand train`")
-            if (version := self._arrays["format"].tolist()) != FORMAT:
-                raise InputError(f"a model of format {version}; this rbfhand reads format {FORMAT}")
+            check_format(self._arrays["format"].tolist(), FORMAT, "a model")
             self.kind = self.text("kind")
             if self.kind != kind if kind else self.kind not in ("tapor", "nano"):
                 raise InputError(f"a model for the method {self.kind[:20]}, not {kind or 'tapor or nano'}")

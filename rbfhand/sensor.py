@@ -1,5 +1,6 @@
 """What a sensor is asked, and what it answers. Everything above this line of the design is shared by all sensors."""
 
+import math
 from typing import Any, NamedTuple, Protocol
 
 from rbfhand.arrays import Array
@@ -36,6 +37,10 @@ class Finding(NamedTuple):
     fingertip: Array | None = (
         None  # (2, 3) from a tracker: how far it puts the index tip from the state's; its velocity
     )
+
+
+def chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 class Sensor(Protocol):

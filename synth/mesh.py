@@ -9,7 +9,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, needs_extra
 from rbfhand.hand.state import neutral
 from rbfhand.synth.gltf import read_gltf
 from rbfhand.synth.raster import rasterise
@@ -25,8 +25,10 @@ class MeshRenderer:
     """Draws the hand's capsules as a mesh, or the skin of the rigged hand in a .glb or .gltf file."""
 
     def __init__(self, gltf: Path | None = None) -> None:
-        if not all(find_spec(name) for name in ("pygltflib", "pyrender", "trimesh")):
-            raise InputError('the mesh renderer needs the mesh extra: in a clone, pip install ".[mesh]"')
+        with needs_extra("mesh", "the mesh renderer"):
+            for name in ("pygltflib", "pyrender", "trimesh"):
+                if not find_spec(name):  # importing pyrender would settle OpenGL's platform
+                    raise ImportError(name=name)
         if sys.platform == "linux":
             os.environ.setdefault("PYOPENGL_PLATFORM", "osmesa")
         self._mesh: CapsuleMesh | Rig

@@ -1,6 +1,5 @@
 """From a whole depth frame to a hand: which places to search, and which result to keep."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
@@ -14,7 +13,7 @@ from rbfhand.depth.pursuit import ALL_CHORES, TURNS, Attempt, Chores, Pursuit
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import anatomy, state
 from rbfhand.refine import Networks
-from rbfhand.sensor import Finding, Frame, Wanted
+from rbfhand.sensor import Finding, Frame, Wanted, chance
 
 _MOST_PLACES = 3
 # Log odds of a hand. Below the first there is none; above the second the search stops.
@@ -83,5 +82,5 @@ class DepthSensor:
 def finding(attempt: Attempt, judge: verdict.Verdict) -> Finding:
     """An attempt that is taken for a hand, in the camera frame."""
     view, hand, cost, clues = attempt
-    confidence = (1 + math.tanh(judge.odds(clues).right / 2)) / 2
+    confidence = chance(judge.odds(clues).right)
     return Finding(state.turned(hand, view.axes), confidence, cost, verdict.hidden_joints(view, hand), view.camera)

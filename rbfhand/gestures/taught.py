@@ -11,11 +11,10 @@ import numpy as np
 from platformdirs import user_data_path
 
 from rbfhand.arrays import Array
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.gestures import GESTURES, classifier
 from rbfhand.hand import state
-from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.pose import states_of
+from rbfhand.hand.distance import landmarks_of
 from rbfhand.io.arrays import load_arrays
 from rbfhand.io.files import naming, replacing
 
@@ -49,7 +48,7 @@ def stored() -> list[Path]:
 
 def _tips(angles: Array) -> Array:
     """(N, 5, 3) of a typical hand with these angles, in its own frame [mm]."""
-    return joints_of(states_of(np.c_[np.tile([0, 0, 0, 0, 0, 0, 1], (len(angles), 1)), angles]))[:, 4::4]
+    return landmarks_of(angles).T.reshape(-1, 5, 3, 3)[:, :, 2]
 
 
 def _apart(first: Array, second: Array) -> Array:
@@ -82,8 +81,7 @@ def teach(name: str, hands: Iterable["Hand"], sensor: str) -> int:
 def _read(path: Path) -> Array:
     with naming(path):
         arrays = load_arrays(path)
-        if (version := np.asarray(arrays.get("format", FORMAT)).tolist()) != FORMAT:
-            raise InputError(f"a gesture of format {version}; this rbfhand reads format {FORMAT}")
+        check_format(np.asarray(arrays.get("format", FORMAT)).tolist(), FORMAT, "a gesture")
         angles = arrays.get("angles", np.empty(0))
         if angles.shape[1:] != (20,) or angles.dtype.kind != "f" or not len(angles) or not np.isfinite(angles).all():
             raise InputError(f"the gesture is damaged; teach it again, or run `rbfhand gesture remove {path.stem}`")
@@ -100,7 +98,9 @@ class Namer:
         """For one state and its joints."""
         if self._taught:
             tips = _tips(hand[None, state.ANGLES : state.FOREARM])
-            distance, name = min((np.quantile(_apart(tips, shown), 0.25), name) for name, shown in self._taught.items())
+            distance, name = min(
+                (np.sort(_apart(tips, shown))[len(shown) // 4], name) for name, shown in self._taught.items()
+            )
             if distance < _REACH[sensor]:
                 return name
         return GESTURES[classifier.scores(classifier.features_of(hand[None], joints[None])[0], sensor).argmax()]

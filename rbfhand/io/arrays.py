@@ -32,6 +32,20 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is truncated, damaged or not a NumPy file") from None
 
 
+def _is_stack(shape: tuple[int, ...]) -> bool:
+    return shape[1:] == (768,) or (len(shape) > 2 and shape[2] > 4)
+
+
+def mapped_pieces(path: Path) -> Iterator[Array]:
+    """An .npy's array, or a long stack's parts. Each is mapped anew, so that those done with leave the memory."""
+    whole = load_arrays(path)[""]
+    if whole.nbytes <= 2 * PIECE or not _is_stack(whole.shape):
+        yield whole
+        return
+    for at in range(0, len(whole), count := PIECE // whole[0].nbytes + 1):
+        yield load_arrays(path)[""][at : at + count]
+
+
 class Archive(Mapping[str, Array]):
     """Unpacks only the arrays that are asked for."""
 
@@ -55,8 +69,7 @@ class Archive(Mapping[str, Array]):
                 first = npy.read_magic(member) == (1, 0)
                 shape, by_columns, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(member)
                 size = math.prod(shape[1:]) * dtype.itemsize
-                is_stack = shape[1:] == (768,) or (len(shape) > 2 and shape[2] > 4)
-                if is_stack and not by_columns and not dtype.hasobject and 0 < size <= 16 * PIECE:
+                if _is_stack(shape) and not by_columns and not dtype.hasobject and 0 < size <= 16 * PIECE:
                     for at in range(0, shape[0], count := PIECE // size + 1):
                         rows = min(count, shape[0] - at)
                         yield np.frombuffer(member.read(rows * size), dtype).reshape(rows, *shape[1:]).copy()

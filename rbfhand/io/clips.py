@@ -13,7 +13,7 @@ from rbfhand.camera import Camera
 from rbfhand.errors import InputError
 from rbfhand.frames import MOST_PIXELS, SENSORS, as_stack, sensor_of
 from rbfhand.io import msra, recordings
-from rbfhand.io.arrays import Archive, load_arrays
+from rbfhand.io.arrays import Archive, load_arrays, mapped_pieces
 from rbfhand.io.cameras import CameraSpec, camera_beside, parse_camera
 from rbfhand.io.files import naming
 from rbfhand.io.logs import TEXT_SUFFIXES, is_log, read_log
@@ -97,7 +97,7 @@ def read_clip(path: Path, given: Given = Given()) -> Clip:  # noqa: B008
 def _clips(path: Path, given: Given) -> Iterator[Clip]:
     suffix = path.suffix.lower()
     if suffix in (".npy", ".npz"):
-        yield from _read_arrays(load_arrays(path), given)
+        yield from _read_arrays(path, given)
     elif suffix in _IMAGES:
         yield from (given.clip(as_stack(pages, given.sensor)[0]) for pages in read_image(path))
     elif suffix == recordings.SUFFIX:
@@ -128,14 +128,15 @@ def holds_frames(path: Path) -> bool:
         return path.suffix.lower() != ".npz" or not {"pose", "format"} <= load_arrays(path).keys()
 
 
-def _read_arrays(arrays: Mapping[str, Array], given: Given) -> Iterator[Clip]:
+def _read_arrays(path: Path, given: Given) -> Iterator[Clip]:
+    arrays = load_arrays(path)
     name = next((name for name in (given.sensor, *SENSORS) if name and name in arrays), None)
     if name is None and len(arrays) != 1:
         there = ", ".join(map(repr, arrays))[:200] or "none"
         raise InputError(f"no array is named depth or thermal; there are {there}")
     key, sensor = name or next(iter(arrays)), given.sensor or name
     camera = parse_camera(arrays["intrinsics"]).camera if "intrinsics" in arrays else None
-    for piece in arrays.pieces(key) if isinstance(arrays, Archive) else [arrays[key]]:
+    for piece in arrays.pieces(key) if isinstance(arrays, Archive) else mapped_pieces(path):
         stack = as_stack(piece, sensor)[0]
         sensor = sensor_of(stack)
         lens = _one_of(arrays, "lens", list(map(str, FIELDS))) if sensor == "thermal" else None

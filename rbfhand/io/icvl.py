@@ -12,7 +12,7 @@ from rbfhand.frames import as_stack
 from rbfhand.hand.anatomy import DIGITS
 from rbfhand.io.clips import Clip, Given, natural_order, read_image
 from rbfhand.io.files import naming
-from rbfhand.io.subsets import Subset, from_uvd
+from rbfhand.io.subsets import Subset
 
 CAMERA = Camera(240.99, 240.96, 160.0, 120.0)
 _PARTS: dict[str, dict[int, float]] = {"root": {0: 1}, "middle": {1: 1}, "tip": {2: 0.5, 3: 0.5}}
@@ -50,4 +50,4 @@ def read_set(lists: list[Path], given: Given) -> Iterator[tuple[Clip, Array]]:
                 with naming(image := folder / name.replace("\\", "/")):
                     image.stat()
                     clip = given.clip(as_stack(next(read_image(image)), "depth")[0], CAMERA)
-                yield clip, from_uvd(uvd, CAMERA)
+                yield clip, CAMERA.points_at(*np.moveaxis(uvd, -1, 0)).astype(np.float32)

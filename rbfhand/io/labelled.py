@@ -32,7 +32,7 @@ def read_labelled(path: Path, given: Given = Given()) -> Labelled:  # noqa: B008
     """The clips of a set that labels all 21 joints."""
     subset, clips = open_labelled(path, given)
     if subset.names != OURS.names:
-        raise InputError(f"{path} labels {len(subset.names)} joints; only `evaluate` can do without all 21")
+        raise InputError(f"{path} labels {len(subset.names)} joints; only `evaluate` and `bench` can do without all 21")
     return clips
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,10 @@ log = logging.getLogger("rbfhand")
 
 
 def is_log(path: Path) -> bool:
-    """Whether a file starts with thermal frames."""
-    with open(path, "rb") as file:
-        return bool(Parser().feed(file.read(2**16), last=True))
+    """Whether `read_log` finds a frame in a file."""
+    with suppress(InputError):
+        return any(read_log(path))
+    return False
 
 
 def read_log(path: Path) -> Iterator[tuple[Array, int | None]]:

@@ -11,7 +11,7 @@ from rbfhand.camera import Camera
 from rbfhand.errors import InputError
 from rbfhand.io.clips import Clip, Given, read_image
 from rbfhand.io.files import naming
-from rbfhand.io.subsets import Subset, from_uvd
+from rbfhand.io.subsets import Subset
 
 CAMERA = Camera(588.03, 587.07, 320.0, 240.0)
 _LABELS, _MOST_BYTES = "joint_data.mat", 2**30
@@ -44,7 +44,7 @@ def read_set(labels: Path, given: Given) -> Iterator[tuple[Clip, Array]]:
             raise InputError("NYU's labels are at most 1 GB")
         try:
             uvd = loadmat(labels, variable_names=["joint_uvd"])["joint_uvd"][0][:, _SCORED].astype(float)
-            joints = from_uvd(uvd.reshape(len(uvd), len(_SCORED), 3), CAMERA)
+            joints = CAMERA.points_at(*np.moveaxis(uvd.reshape(len(uvd), len(_SCORED), 3), -1, 0)).astype(np.float32)
         except (matlab.MatReadError, NotImplementedError, LookupError, ValueError, TypeError, zlib.error):
             raise InputError("damaged, or it has no joint_uvd of shape (cameras, frames, 36, 3)") from None
     for index in range(len(joints)):

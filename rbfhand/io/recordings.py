@@ -12,7 +12,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, check_format
 from rbfhand.frames import MOST_PIXELS
 from rbfhand.io.files import naming
 from rbfhand.thermal.lens import Lens
@@ -59,8 +59,7 @@ def read_recorded(path: Path) -> tuple[Array, Array, Camera | None]:
         header = file.read(_HEADER)
     try:
         about = json.loads(header)
-        if about["format"] != FORMAT:
-            raise InputError(f"a recording of format {about['format']!r}; this rbfhand reads format {FORMAT}")
+        check_format(about["format"], FORMAT, "a recording")
         (height, width), camera = about["shape"], about["camera"]
         if not 0 < int(height) * int(width) <= MOST_PIXELS or about["pixels"] not in ("<u2", "<f4"):
             raise ValueError

@@ -23,15 +23,12 @@ class Subset(NamedTuple):
 
     def write_uvd(self, file: BinaryIO, joints: Array, camera: Camera | None) -> None:
         """One frame's line: each joint's column, row and depth. Scripts take no gaps, so no hand is zeros."""
-        found = camera is not None and np.isfinite(joints).all()
-        uvd = np.c_[camera.project(joints), joints[:, 2]] if camera and found else np.zeros_like(joints)
+        uvd = (
+            np.c_[camera.project(joints), joints[:, 2]]
+            if camera and np.isfinite(joints).all()
+            else np.zeros_like(joints)
+        )
         np.savetxt(file, uvd[self.listed].reshape(1, -1), "%.3f")
 
 
 OURS = Subset(JOINT_NAMES, np.eye(21))
-
-
-def from_uvd(uvd: Array, camera: Camera) -> Array:
-    """Points (..., 3) [mm] of columns, rows and depths."""
-    flat = (uvd[..., :2] - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
-    return np.concatenate([flat * uvd[..., 2:], uvd[..., 2:]], axis=-1).astype(np.float32)

@@ -1,1 +1,1 @@
-"""NanoTapor as the microcontroller runs it: int8 networks, what feeds them, and their exported forms."""
+"""NanoTapor as the microcontroller runs it: int8 networks, and what feeds them."""

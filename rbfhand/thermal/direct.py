@@ -1,15 +1,12 @@
 """The sensor of the neural methods, which go from an image straight to joints."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.joint_fit import states_near
-from rbfhand.sensor import Finding, Frame, Wanted
+from rbfhand.sensor import Finding, Frame, Wanted, chance
 from rbfhand.thermal.clean import clean
 from rbfhand.thermal.lens import Lens
 from rbfhand.thermal.visibility import hidden_by_itself
@@ -48,14 +45,10 @@ class DirectSensor:
         guess = self._guesser(image, frame.camera, wanted.sides)
         if not (image.any() and guess.presence[0] + credit > HAND):
             return None
-        confidence = _chance(guess.presence[0] + credit) * (1 if guess.sure is None else _chance(guess.sure[0]))
+        confidence = chance(guess.presence[0] + credit) * (1 if guess.sure is None else chance(guess.sure[0]))
         if guess.is_left is not None:
             wanted = wanted._replace(sides=slice(int(guess.is_left[0]), int(guess.is_left[0]) + 1))
         return finding_of(guess.joints[0], confidence, frame.camera, wanted)
 
     def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> Finding | None:
         return self.locate(frame, wanted, _CONTINUITY)
-
-
-def _chance(log_odds: float | np.floating) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2

@@ -24,8 +24,8 @@ _SWALLOWS = 0.7  # a finger looks like a far hand, so a place gives way by this 
 _REACH = 1.3  # the angle from a hand's middle to its fingertips, at 100 mm [rad]
 _UNLIKELY = 0.3  # a chance of a hand that is not worth a search
 _SAME = 0.15  # places this near each other, for their distance, are one
-_STEADY, _OLDEST = 0.8, 3  # a share of the scout's last answer; frames for which the initialiser's then holds
-_MEMORY = 0.85  # the share of the faces' chances that outlasts a frame
+_STEADY, _OLDEST = 0.8, 1  # a share of the scout's last answer; frames for which the initialiser's then holds
+_MEMORY = 0.93  # the share of the faces' chances that outlasts a frame
 _MIRRORS = np.array([faces.BACK, faces.FACES + faces.BACK])
 
 Point = tuple[float, float, float]

@@ -25,8 +25,8 @@ from rbfhand.thermal.ridges import count_ridges
 from rbfhand.thermal.signs import Signs
 from rbfhand.thermal.visibility import hidden_joints
 
-_COMMITTEE = 5
-_ONWARD_COMMITTEE, _ONWARD_ROUNDS = 3, ((3, 1),)  # while following a hand
+_COMMITTEE = 7
+_ONWARD_COMMITTEE, _ONWARD_ROUNDS = 3, ((4, 1), (1, 2))  # while following a hand
 _OBLONG = 1.05  # the squareness from which the two shapes of pixel differ
 _RESOLVED = 7.5  # with smaller pixels, single fingers show, but the networks often see only part of a hand [mm]
 
@@ -42,7 +42,7 @@ class _Plan(NamedTuple):
     rounds: tuple[tuple[int, int], ...]  # hypotheses and steps
 
 
-_FAR = _Plan(1.6, 0.25, 0.3, 1.0, np.array([0.17, 0.17, 0.5, 0.5, 3, 0], np.float32), ((14, 1), (3, 3)))
+_FAR = _Plan(1.6, 0.25, 0.3, 1.0, np.array([0.17, 0.17, 0.5, 0.5, 3, 0], np.float32), ((18, 1), (4, 2)))
 _NEAR = _Plan(0.5, 0.0, 0.1, 7.0, np.array([0.15, 0.15, 0.4, 0.4, 1, 0], np.float32), ((12, 2), (3, 2), (2, 2)))
 
 

@@ -1,6 +1,5 @@
 """From a whole thermal frame to a hand: which places to search, and which result to keep."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
@@ -9,7 +8,7 @@ from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import SIZE
 from rbfhand.refine import Networks, Search
-from rbfhand.sensor import Finding, Frame, Wanted
+from rbfhand.sensor import Finding, Frame, Wanted, chance
 from rbfhand.thermal.clean import clean
 from rbfhand.thermal.lens import Lens
 from rbfhand.thermal.patch import ThermalView
@@ -66,7 +65,7 @@ class ThermalSensor:
             return None
         hand = attempt.state.copy()
         state.resize(hand, SIZE if wanted.shape is None else wanted.shape[0])
-        confidence = (1 + math.tanh((is_hand + credit) / 2)) * (1 + math.tanh(is_right / 2)) / 4
+        confidence = chance(is_hand + credit) * chance(is_right)
         assert frame.camera
         return Finding(hand, confidence, attempt.cost, attempt.hidden, frame.camera, attempt)
 
