@@ -4,20 +4,20 @@ It prints each sensor's confusions and macro F1. A hand that is not found is nam
 classifiers, on other hands, and writes their weights into the package.
 """
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import click
 import numpy as np
 from sklearn.metrics import confusion_matrix, f1_score
-from sklearn.neural_network import MLPClassifier
 
 from rbfhand.api import Estimator
 from rbfhand.arrays import Array
+from rbfhand.bench.perceptron import fitted_layers
 from rbfhand.gestures import GESTURES, classifier
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.pose import states_of
+from rbfhand.perceptron import save_layers
 from rbfhand.results import Results
 from rbfhand.synth import prior, scenes, signs, thermal_scenes
 from rbfhand.synth.thermal import expose
@@ -81,20 +81,6 @@ def samples(sensor: str, count: int) -> tuple[Array, Array]:
     return np.concatenate(features), np.concatenate(labels)
 
 
-def fitted(features: Array, labels: Array) -> list[Array]:
-    """The layers, as `classifier` runs them."""
-    mean, spread = features.mean(0), features.std(0)
-    model = MLPClassifier((96, 48), alpha=0.15, batch_size=256, learning_rate_init=1e-3, max_iter=30, random_state=0)
-    with warnings.catch_warnings(action="ignore"):
-        model.fit((features - mean) / spread, labels)
-    model.coefs_[0] = model.coefs_[0] / spread[:, None]
-    model.intercepts_[0] = model.intercepts_[0] - mean @ model.coefs_[0]
-    return [
-        np.c_[weights.T, biases].astype(np.float32)
-        for weights, biases in zip(model.coefs_, model.intercepts_, strict=True)
-    ]
-
-
 def macro_f1(truth: Array, named: Array, among: tuple[str, ...]) -> float:
     """Over the frames that show one of these gestures. Any other name is a miss."""
     chosen = np.isin(truth, among)
@@ -106,10 +92,12 @@ def macro_f1(truth: Array, named: Array, among: tuple[str, ...]) -> float:
 @click.option("--frames", default=2000, help="How many frames to test each sensor on.")
 def main(train: bool, frames: int) -> None:
     if train:
-        layers = {sensor: fitted(*samples(sensor, count)) for sensor, count in _TRAINING.items()}
+        layers = {
+            sensor: fitted_layers(*samples(sensor, count), (96, 48), alpha=0.15, max_iter=30, random_state=0)
+            for sensor, count in _TRAINING.items()
+        }
         layers["thermal"][-1][GESTURES.index("none"), -1] -= np.float32(_LENIENCE)
-        named = {f"{sensor}_{i}": layer for sensor in layers for i, layer in enumerate(layers[sensor])}
-        np.savez(classifier.WEIGHTS, allow_pickle=False, **named)
+        save_layers(classifier.WEIGHTS, layers)
         classifier.layers_of.cache_clear()
     for title, (sensor, conditions) in _TESTS.items():
         parts = [

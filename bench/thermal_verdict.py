@@ -1,26 +1,27 @@
 """Fit the weights of `rbfhand.thermal.verdict` to simulated frames: `python -m rbfhand.bench.thermal_verdict`."""
 
-import json
 from pathlib import Path
 
 import click
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.linear_model import LogisticRegression
+from scipy.linalg import block_diag
 
 from rbfhand.arrays import Array
 from rbfhand.bank.cache import NetworkCache
 from rbfhand.bank.default import open_bank
 from rbfhand.bank.store import Bank
+from rbfhand.bench.perceptron import fitted_layers
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.metrics import LOST
+from rbfhand.perceptron import save_layers
 from rbfhand.sensor import Frame, Wanted
 from rbfhand.synth import thermal_scenes
 from rbfhand.thermal import verdict
 from rbfhand.thermal.sensor import ThermalSensor
 
 _FIRST_SEED = 100  # the benchmarks and tests use lower ones
-_BATCH = 500
+_BATCH, _MEMBERS = 500, 4
 
 
 def _attempts(bank: Bank, batch: int) -> list[Array]:
@@ -43,24 +44,25 @@ def _attempts(bank: Bank, batch: int) -> list[Array]:
     return tables
 
 
-def _fitted(rows: Array) -> dict[str, list[float]]:
-    is_hand, clues = rows[:, 0] > 0, rows[:, 2:]
-    lowest, highest = np.percentile(clues, (0.5, 99.5), axis=0).round(3)
-    highest = np.maximum(highest, lowest + 0.01)
-    terms = verdict.Verdict(lowest, highest, np.empty((2, 0))).terms(clues)
-    model = LogisticRegression(C=0.3, max_iter=2000, fit_intercept=False)
-    weights = [model.fit(terms, is_hand).coef_[0], model.fit(terms[is_hand], rows[is_hand, 1]).coef_[0]]
-    return {"lowest": lowest.tolist(), "highest": highest.tolist(), "weights": np.round(weights, 3).tolist()}
+def _fitted(rows: Array) -> list[Array]:
+    """The clues' range, and two layers. Several perceptrons say together whether it is a hand; each errs elsewhere."""
+    is_hand, limits = rows[:, 0] > 0, np.percentile(rows[:, 2:], (0.5, 99.5), axis=0).astype(np.float32)
+    clues, settings = rows[:, 2:].clip(*limits), {"max_iter": 40, "learning_rate_init": 2e-3, "alpha": 0.1}
+    members = [fitted_layers(clues, is_hand, (24,), random_state=seed, **settings) for seed in range(_MEMBERS)]
+    hidden, right = fitted_layers(clues[is_hand], rows[is_hand, 1], (16,), random_state=0, **settings)
+    firsts, lasts = zip(*members, strict=True)
+    weights = block_diag(np.hstack([last[:, :-1] for last in lasts]) / _MEMBERS, right[:, :-1])
+    return [limits, np.vstack([*firsts, hidden]), np.c_[weights, [np.mean(lasts, axis=0)[0, -1], right[0, -1]]]]
 
 
 @click.command(help=__doc__)
 @click.option("--bank", type=click.Path(path_type=Path), help="A bank other than the default.")
-@click.option("--batches", default=48, help=f"Batches of {_BATCH} frames, half of them with no hand.")
+@click.option("--batches", default=144, help=f"Batches of {_BATCH} frames, half of them with no hand.")
 def main(bank: Path | None, batches: int) -> None:
     opened = open_bank(bank, "thermal")
     found = Parallel(-1)(delayed(_attempts)(opened, batch) for batch in range(batches))
     tables = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    verdict.WEIGHTS.write_text(json.dumps(dict(zip(("fit", "no_fit"), map(_fitted, tables), strict=True))) + "\n")
+    save_layers(verdict.WEIGHTS, dict(zip(("fit", "no_fit"), map(_fitted, tables), strict=True)))
 
 
 if __name__ == "__main__":

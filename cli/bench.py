@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rbfhand.cli.common import PATH, POSITIVE, SENSORS, given
-from rbfhand.errors import needs_extra
+from rbfhand.errors import check_extra
 
 
 @click.command("bench")
@@ -15,7 +15,7 @@ from rbfhand.errors import needs_extra
     "--output", "-o", type=PATH, required=True, metavar="DIR", help="Write report.json and report.html there."
 )
 @click.option("--quick", is_flag=True, help="Few frames, small banks and no studies.")
-@click.option("--frames", type=click.IntRange(8, 20000), help="From each set, at most.  [default: 1000; --quick 40]")
+@click.option("--frames", type=click.IntRange(8, 20000), help="From each set, at most.  [default: 1000; --quick 80]")
 @click.option("--studies/--no-studies", default=None, help="The papers' studies.  [default: on generated frames]")
 @click.option("--sensor", type=SENSORS, help="Only this kind of frame.")
 @click.option("--lens", type=click.Choice([55, 110]), help="That of thermal sets, in place of what their files say.")
@@ -28,14 +28,12 @@ def command(
     from rbfhand.io.files import check_writable
 
     check_writable(output / "report.json")
-    with needs_extra("bench", "the comparison"):
-        import onnxruntime  # noqa: F401  (these fail now, and not minutes later)
-        import torch  # noqa: F401
+    check_extra("bench", "the comparison", "onnx", "onnxruntime", "psutil", "torch")
+    from rbfhand.bench.comparison.run import compare
 
-        from rbfhand.bench.comparison.run import compare
     sensors = [options["sensor"]] if options["sensor"] else ["thermal", "depth"]
     study = not (quick or datasets) if studies is None else studies
-    report = compare(output, list(datasets), given(options), sensors, frames or (40 if quick else 1000), quick, study)
+    report = compare(output, list(datasets), given(options), sensors, frames or (80 if quick else 1000), quick, study)
     for about in report["sets"]:
         click.echo(about["name"])
         for row in about["methods"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -22,3 +23,11 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ImportError as error:
         advice = f'in a clone of rbfhand, run pip install ".[{extra}]"'
         raise InputError(f"{purpose} needs the package {error.name}; {advice}") from None
+
+
+def check_extra(extra: str, purpose: str, *packages: str) -> None:
+    """The same, for packages that are imported only later."""
+    with needs_extra(extra, purpose):
+        for name in packages:
+            if not find_spec(name):
+                raise ImportError(name=name)

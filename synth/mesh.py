@@ -2,14 +2,13 @@
 
 import os
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.camera import Camera
-from rbfhand.errors import InputError, needs_extra
+from rbfhand.errors import InputError, check_extra
 from rbfhand.hand.state import neutral
 from rbfhand.synth.gltf import read_gltf
 from rbfhand.synth.raster import rasterise
@@ -25,10 +24,7 @@ class MeshRenderer:
     """Draws the hand's capsules as a mesh, or the skin of the rigged hand in a .glb or .gltf file."""
 
     def __init__(self, gltf: Path | None = None) -> None:
-        with needs_extra("mesh", "the mesh renderer"):
-            for name in ("pygltflib", "pyrender", "trimesh"):
-                if not find_spec(name):  # importing pyrender would settle OpenGL's platform
-                    raise ImportError(name=name)
+        check_extra("mesh", "the mesh renderer", "pygltflib", "pyrender", "trimesh")
         if sys.platform == "linux":
             os.environ.setdefault("PYOPENGL_PLATFORM", "osmesa")
         self._mesh: CapsuleMesh | Rig

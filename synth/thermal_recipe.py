@@ -25,7 +25,7 @@ from rbfhand.synth.thermal_samples import BATCH, Batch, cell_samples, lens_order
 from rbfhand.thermal import faces, patch
 from rbfhand.thermal.scout import Scout
 
-_SCOUT_BATCHES, _SCOUT_CENTRES, _SCOUT_SIZE = 74, 2048, 64
+_SCOUT_SIZE = 64
 _SIGNS = 40
 
 
@@ -38,7 +38,8 @@ class ThermalRecipe:
     local: tuple[str, ...] = INITIALISER, LOOK
     size, outputs = 80, state.STEP
     narrowest = 1.0
-    start_batches = 440
+    start_batches, scout_batches, scout_centres = 440, 74, 2048
+    metric_batches = 14, 20, 40  # for the descriptors of the scout, the initialiser and the specialists
     start_centres: int | None = None
     importance = np.array([*[1] * 3, *[60] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 300, 0, 10, 10], np.float32)
     start_importance = np.ones(2 * faces.FACES)
@@ -47,18 +48,20 @@ class ThermalRecipe:
         self.renderer = renderer
 
     def learn(self, pool: Array, rng: Generator) -> Tables:
-        tables = _learn_scout(pool, rng)
+        tables = _learn_scout(self, pool, rng)
         tasks = zip((self._learn_wide, self._learn_close), rng.spawn(2), strict=True)
         wide, close = Parallel()(delayed(task)(Scout(tables), pool, stream) for task, stream in tasks)
         return tables | wide | close
 
     def _learn_wide(self, guide: Scout, pool: Array, rng: Generator) -> Tables:
-        features, targets = _gather(partial(start_samples, guide, pool), 20, rng)
+        features, targets = _gather(partial(start_samples, guide, pool), self.metric_batches[1], rng)
         targets = np.c_[targets * 2, targets.sum(1)]
         return learn_metric("wide", features, _weights(0.7, 2, 2, 2, 2), targets, self.size) | _learn_signs(pool, rng)
 
     def _learn_close(self, guide: Scout, pool: Array, rng: Generator) -> Tables:
-        features, targets = _gather(lambda rng: cell_samples(guide, Batch.drawn(pool, rng), rng), 40, rng)
+        features, targets = _gather(
+            lambda rng: cell_samples(guide, Batch.drawn(pool, rng), rng), self.metric_batches[2], rng
+        )
         learned = learn_metric("close", features, _weights(0, 3, 2, 0, 0), targets * self.importance, self.size - 3)
         basis = Basis.named(learned, "close")
         components = np.pad(basis.components, ((0, 0), (0, 3)))
@@ -110,8 +113,8 @@ def _precision(descriptors: Array, targets: Array) -> Array:
     return np.pad(np.linalg.inv(np.cov(errors.T)), (3, 0)).astype(np.float32)
 
 
-def _learn_scout(pool: Array, rng: Generator) -> Tables:
-    features, targets = _gather(partial(scout_samples, pool), 14, rng)
+def _learn_scout(recipe: ThermalRecipe, pool: Array, rng: Generator) -> Tables:
+    features, targets = _gather(partial(scout_samples, pool), recipe.metric_batches[0], rng)
     mixed = rng.permutation(len(features))
     tables = learn_metric("scout", features[mixed], _weights(0, 2, 1, 0, 0), targets[mixed], _SCOUT_SIZE)
 
@@ -119,7 +122,9 @@ def _learn_scout(pool: Array, rng: Generator) -> Tables:
         features, targets = scout_samples(pool, rng)
         return quantise(Basis.named(tables, "scout").project(features), targets)
 
-    x, y = (array.astype(np.float32) for array in _gather(described, _SCOUT_BATCHES, rng))
+    x, y = (array.astype(np.float32) for array in _gather(described, recipe.scout_batches, rng))
     order = np.argsort(rng.random(len(x)) / (0.4 + y[:, 0]))  # the first samples become centres, which hands need most
-    model = RBFNRegressor(width=0.8, alpha=0.03, n_centres=_SCOUT_CENTRES, fit_intercept=False).fit(x[order], y[order])
+    model = RBFNRegressor(width=0.8, alpha=0.03, n_centres=recipe.scout_centres, fit_intercept=False).fit(
+        x[order], y[order]
+    )
     return tables | model.network_.quantised().tables("scout")

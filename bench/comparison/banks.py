@@ -13,10 +13,28 @@ from rbfhand.bank.store import Bank
 from rbfhand.bank.training import train
 from rbfhand.bank.workers import one_blas_thread
 from rbfhand.io.files import replacing
+from rbfhand.synth.depth_recipe import DepthRecipe
+from rbfhand.synth.paper_recipe import PaperRecipe
 from rbfhand.synth.recipes import recipe_for
+from rbfhand.synth.thermal_recipe import ThermalRecipe
 
-QUICK = {("depth", "rbfn"): (768, 192), ("depth", "paper"): (128, 128), ("thermal", "rbfn"): (8192, 12)}
-_TIMED = 12  # networks of each kind
+METHODS = {"thermal": ("rbfn",), "depth": ("rbfn", "paper")}
+_TIMED = 6  # networks of each kind
+
+
+class _QuickDepth(DepthRecipe):
+    grid, start_batches, start_centres = (384, 96), 90, 1280
+
+
+class _QuickPaper(PaperRecipe):
+    grid, start_batches = (96, 96), 24
+
+
+class _QuickThermal(ThermalRecipe):
+    grid, start_batches, scout_batches, scout_centres, metric_batches = (4096, 8), 56, 20, 1024, (5, 8, 14)
+
+
+_QUICK: dict[type, type] = {DepthRecipe: _QuickDepth, PaperRecipe: _QuickPaper, ThermalRecipe: _QuickThermal}
 
 
 class Built(NamedTuple):
@@ -29,11 +47,12 @@ class Built(NamedTuple):
         return NetworkCache(Bank(self.path), memory_mb)
 
 
-def built(sensor: str, method: str, grid: tuple[int, int] | None = None) -> Built:
-    """The default bank, or one of another size."""
+def built(sensor: str, method: str, grid: tuple[int, int] | None = None, quick: bool = False) -> Built:
+    """The default bank, one of another size, or a `quick` one, all of whose networks learn from few samples."""
     recipe = recipe_for(sensor, method)
+    recipe = _QUICK[type(recipe)](recipe.renderer) if quick else recipe
     articulations, rotations = grid or recipe.grid
-    path = home.root() / "bench" / f"{sensor}-{method}-{articulations}x{rotations}"
+    path = home.root() / "bench" / f"{sensor}-{method}-{'quick' if quick else f'{articulations}x{rotations}'}"
     note, started = path.with_suffix(".json"), time.process_time()
     if not note.exists():  # then its cost is not known
         shutil.rmtree(path, ignore_errors=True)

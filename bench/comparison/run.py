@@ -3,11 +3,13 @@
 import json
 import logging
 import platform
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import rbfhand
-from rbfhand.arrays import Array
 from rbfhand.bench.comparison import banks, page, sets, studies
 from rbfhand.bench.comparison.measure import measure
 from rbfhand.bench.comparison.methods import NAMES
@@ -42,46 +44,47 @@ def compare(
 ) -> dict[str, Any]:
     """Write report.json and report.html, and return the first."""
     chosen = [sets.read(path, given, count) for path in datasets]
-    chosen = chosen or [frames for sensor in sensors for frames in sets.simulated(sensor, count)]
-    report: dict[str, Any] = {
-        "format": FORMAT,
-        "rbfhand": rbfhand.__version__,
-        "quick": quick,
-        "sets": [],
-        "studies": [],
-    }
+    sensors = list(dict.fromkeys(frames.sensor for frames in chosen)) or sensors
+    report: dict[str, Any] = {"format": FORMAT, "rbfhand": rbfhand.__version__, "quick": quick}
     report["machine"] = {"platform": platform.platform(), "reference_ms": reference_ms()}
-    drawn: list[tuple[sets.Frames, dict[str, Array]]] = []
-    for sensor in dict.fromkeys(frames.sensor for frames in chosen):
-        log.info("Building or opening the %s banks.", sensor)
-        kept = {
-            kind: banks.built(of, kind, grid if quick else None)
-            for (of, kind), grid in banks.QUICK.items()
-            if of == sensor
-        }
-        own, measured = [frames for frames in chosen if frames.sensor == sensor], {}
-        for name in NAMES[sensor]:
-            log.info("Measuring %s.", name)
-            measured[name] = measure(name, kept, own)
-        for index, frames in enumerate(own):
-            rows = [results[index][0] for results in measured.values()]
-            about = {
-                "name": frames.name,
-                "sensor": sensor,
-                "frames": len(frames.frames),
-                "bank": kept["rbfn"].path.name,
-            }
-            report["sets"].append(about | {"methods": rows, "losses": _losses(rows)})
-            drawn.append((frames, {name: results[index][1] for name, results in measured.items()}))
-        for title, rows in getattr(studies, f"{sensor}_studies")(kept, max(count // 4, 8)) if study else ():
-            log.info("Studied %s.", title)
-            report["studies"].append({"title": title, "rows": rows})
+    # A quick run is mostly compiling and importing, on one core, so its sensors go side by side.
+    with ProcessPoolExecutor(len(sensors) if quick else 1, get_context("spawn"), _log_progress) as pool:
+        parts = [
+            pool.submit(_compare, sensor, [frames for frames in chosen if frames.sensor == sensor], count, quick, study)
+            for sensor in sensors
+        ]
+        tables, drawn, studied = (list(chain(*lists)) for lists in zip(*(part.result() for part in parts), strict=True))
+    report |= {"sets": tables, "studies": studied}
     report |= {"published": PUBLISHED, "caveats": _caveats(report)}
     with replacing(output / "report.json") as file:
         file.write(json.dumps(report, indent=1).encode())
     with replacing(output / "report.html") as file:
         file.write(page.render(report, drawn).encode(errors="backslashreplace"))
     return report
+
+
+def _log_progress() -> None:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+
+
+def _compare(sensor: str, own: list[sets.Frames], count: int, quick: bool, study: bool) -> tuple[list[Any], ...]:
+    """One sensor's part: the report's sets, each one's frames and joints, and the studies."""
+    own, measured, tables, drawn, studied = own or sets.simulated(sensor, count), {}, [], [], []
+    log.info("Building or opening the %s banks.", sensor)
+    kept = {kind: banks.built(sensor, kind, quick=quick) for kind in banks.METHODS[sensor]}
+    for name in NAMES[sensor]:
+        log.info("Measuring %s on %s frames.", name, sensor)
+        measured[name] = measure(name, kept, own)
+    for index, frames in enumerate(own):
+        rows = [results[index][0] for results in measured.values()]
+        about = {"name": frames.name, "sensor": sensor, "frames": len(frames.frames), "bank": kept["rbfn"].path.name}
+        tables.append(about | {"methods": rows, "losses": _losses(rows)})
+        drawn.append((frames, {name: results[index][1] for name, results in measured.items()}))
+    for title, rows in getattr(studies, f"{sensor}_studies")(kept, max(count // 4, 8)) if study else ():
+        log.info("Studied %s.", title)
+        studied.append({"title": title, "rows": rows})
+    return tables, drawn, studied
 
 
 def _losses(rows: list[dict[str, Any]]) -> list[str]:

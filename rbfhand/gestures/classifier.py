@@ -1,15 +1,15 @@
 """The built-in gestures. `python -m rbfhand.bench.gestures --train` fits scikit-learn's MLPClassifier for each sensor,
-to poses that were estimated from simulated frames, so that it knows how they err. Its layers are run here, because
-scikit-learn takes longer to import than an estimate may."""
+to poses that were estimated from simulated frames, so that it knows how they err."""
 
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from rbfhand import perceptron
 from rbfhand.arrays import Array
 from rbfhand.hand.state import ANGLES, AXES, FOREARM, sight_of, to_hand
-from rbfhand.jit import ZERO, f32, helper, kernel
+from rbfhand.jit import f32, helper, kernel
 
 WEIGHTS = Path(__file__).parents[1] / "trained" / "gestures.npz"
 _UNIT = 50.0  # of the fingertips [mm]
@@ -48,25 +48,11 @@ def _describe(states: Array, hands: Array, features: Array) -> None:
         out[FEATURES - 1] = f32(2) * (joints[2, 1] - joints[4, 1]) / _apart(joints, 2, 4)
 
 
-@kernel
-def _layer(inputs: Array, weights: Array, rectify: bool, out: Array) -> None:
-    for j in range(len(out)):
-        total = weights[j, len(inputs)]
-        for i in range(len(inputs)):
-            total += weights[j, i] * inputs[i]
-        out[j] = max(total, ZERO) if rectify else total
-
-
 @cache
 def layers_of(sensor: str) -> list[Array]:
-    """Each (outputs, inputs + 1), with the biases last."""
-    with np.load(WEIGHTS) as stored:
-        return [stored[name].astype(np.float32) for name in sorted(stored) if name.startswith(sensor)]
+    return perceptron.load_layers(WEIGHTS, sensor)
 
 
 def scores(features: Array, sensor: str) -> Array:
     """One hand's log odds of each of GESTURES, but for a constant."""
-    layers = layers_of(sensor)
-    for weights in layers:
-        _layer(features, weights, weights is not layers[-1], features := np.empty(len(weights), np.float32))
-    return features
+    return perceptron.outputs(layers_of(sensor), features)

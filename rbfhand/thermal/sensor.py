@@ -35,7 +35,7 @@ class ThermalSensor:
 
     @cached_property
     def _verdict(self) -> Verdict:
-        return Verdict.load(self._fit)
+        return Verdict(self._fit)
 
     def locate(self, frame: Frame, wanted: Wanted) -> Finding | None:
         first = None

@@ -1,16 +1,15 @@
 """What to believe about a hand fitted to a thermal image: whether it is one, and whether its pose is right.
 
-Both are logistic regressions, on simulated frames, of the clues and their squares.
+Both come from small perceptrons, fitted on simulated frames. Clues are clipped to the range that those have seen.
 `python -m rbfhand.bench.thermal_verdict` writes their weights.
 """
 
-import json
 import math
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
+from rbfhand import perceptron
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.jit import ONE, f32, kernel
@@ -21,43 +20,17 @@ from rbfhand.thermal.hypotheses import UNSEEN
 from rbfhand.thermal.lens import PIXELS
 from rbfhand.thermal.places import Place
 
-WEIGHTS = Path(__file__).with_name("verdict.json")
+WEIGHTS = Path(__file__).parents[1] / "trained" / "thermal_verdict.npz"
 
 
-class Verdict(NamedTuple):
-    lowest: Array  # clues are clipped to the range that the regressions have seen
-    highest: Array
-    weights: Array  # (2, 2 * clues + 1)
+class Verdict:
+    def __init__(self, fitting: bool) -> None:
+        (self._lowest, self._highest), *self._layers = perceptron.load_layers(WEIGHTS, "fit" if fitting else "no_fit")
 
-    @classmethod
-    def load(cls, fitting: bool) -> "Verdict":
-        stored = json.loads(WEIGHTS.read_bytes())["fit" if fitting else "no_fit"]
-        return cls(*(np.array(stored[name]) for name in cls._fields))
-
-    def terms(self, clues: Array) -> Array:
-        """What the regressions weigh, for clues (N, n)."""
-        terms = np.empty((len(clues), 2 * clues.shape[1] + 1))
-        _expand(clues, *self, terms)
-        return terms
-
-    def odds(self, clues: Array) -> tuple[float, float]:
+    def odds(self, clues: Array) -> list[float]:
         """The log odds that it is a hand, and that such a hand's pose is within 40 mm."""
-        return _expand(clues[None], *self, np.empty((1, self.weights.shape[1])))
-
-
-@kernel
-def _expand(clues: Array, lowest: Array, highest: Array, weights: Array, terms: Array) -> tuple[float, float]:
-    """Fill `terms`, and weigh its last row."""
-    count, hand, right = len(lowest), 0.0, 0.0
-    for n in range(len(clues)):
-        for k in range(count):
-            scaled = 2 * (clues[n, k] - lowest[k]) / (highest[k] - lowest[k]) - 1
-            terms[n, k] = -1 if scaled < -1 else 1 if scaled > 1 else scaled
-            terms[n, count + k] = terms[n, k] ** 2
-        terms[n, -1] = 1
-    for k in range(weights.shape[1]):
-        hand, right = hand + weights[0, k] * terms[-1, k], right + weights[1, k] * terms[-1, k]
-    return hand, right
+        familiar = np.minimum(np.maximum(clues, self._lowest), self._highest)
+        return list(perceptron.outputs(self._layers, familiar).tolist())
 
 
 def clues(
@@ -96,7 +69,7 @@ def clues(
         *numbers[state.FOREARM : state.GIRTH + 1],
     )
     rest = *reported[UNSEEN:], *drawing.warmth.tolist(), *numbers[state.THICKNESS :]
-    return np.array([*[math.log(ratio if ratio > 1e-6 else 1e-6) for ratio in ratios], *plain, *rest], float)
+    return np.array([*[math.log(ratio if ratio > 1e-6 else 1e-6) for ratio in ratios], *plain, *rest], np.float32)
 
 
 @kernel
