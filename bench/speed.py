@@ -4,7 +4,6 @@ Frames are simulated, and also read from any files given.
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -53,10 +52,16 @@ def _per_frame(name: str, frames: Array, camera: Camera | None, **options: Any) 
     )
 
 
-def _command(*arguments: Path | str, **variables: Path) -> float:
+def _command(*arguments: Path | str, **variables: Path) -> tuple[float, float]:
+    """Its time [s], and the most memory that one of its processes had [MB]."""
     environment = os.environ | {name: str(path) for name, path in variables.items()}
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
     command = [sys.executable, "-m", "rbfhand", *map(str, arguments)]
-    return _seconds(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
+    with subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def _commands(sensor: str, pixels: Array, cold: bool) -> None:
@@ -65,30 +70,32 @@ def _commands(sensor: str, pixels: Array, cold: bool) -> None:
         np.save(frame, pixels)
         _row(
             f"`rbfhand estimate frame.npy`, {sensor}",
-            f"{np.median([_command('estimate', frame) for _ in range(5)]):.2f} s",
+            f"{np.median([_command('estimate', frame)[0] for _ in range(5)]):.2f} s",
         )
         if cold:
-            first = _command(
+            first, _ = _command(
                 "estimate", frame, RBFHAND_HOME=Path(folder, "first"), NUMBA_CACHE_DIR=Path(folder, "code")
             )
             _row("The first one: compiling and the default bank", f"{first:.0f} s")
-            built = _command("synth", "--sensor", sensor, RBFHAND_HOME=home)
+            built, memory = _command("synth", "--sensor", sensor, RBFHAND_HOME=home)
             disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9
-            memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
             _row(
                 f"`rbfhand synth --sensor {sensor}`",
-                f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e9:.1f} GB of memory",
+                f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e3:.1f} GB of memory",
             )
 
 
-def _batches(sensor: str, frames: Array, intrinsics: Array | None, count: int) -> None:
+def _batches(sensor: str, frames: Array, camera: Camera, count: int) -> None:
+    """The frames again and again, as files of them."""
     with tempfile.TemporaryDirectory() as folder:
-        np.save(stack := Path(folder, "frames.npy"), np.resize(frames, (count, *frames.shape[1:])))
-        camera = [] if intrinsics is None else ["--intrinsics", ",".join(map(str, intrinsics))]
-        one, two = (_command("estimate", stack, *camera, "--jobs", jobs, "-o", Path(folder, "a.npz")) for jobs in "12")
+        np.save(stack := Path(folder, "frames.npy"), frames)
+        given = ["--intrinsics", ",".join(map(str, camera.intrinsics))] * (sensor == "depth")
+        inputs = [stack] * (count // len(frames))
+        runs = [_command("estimate", *inputs, *given, "--jobs", jobs, "-o", Path(folder, "a.npz")) for jobs in "12"]
+    (one, first), (two, second) = runs
     _row(
-        f"`rbfhand estimate`, {count:,} {sensor} frames",
-        f"{one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×",
+        f"`rbfhand estimate`, {len(inputs) * len(frames):,} {sensor} frames",
+        f"{one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×; {first:.0f} and {second:.0f} MB a process",
     )
 
 
@@ -96,9 +103,7 @@ def _batches(sensor: str, frames: Array, intrinsics: Array | None, count: int) -
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--cold", is_flag=True, help="Also time a first run, and building the default banks.")
 @click.option("--frames", default=300, help="How many frames to simulate for each row.")
-@click.option(
-    "--batch", default=0, help="Also time the command on so many thermal frames, and a tenth as many of depth."
-)
+@click.option("--batch", default=0, help="Also time the command on so many frames of each sensor.")
 def main(files: tuple[Path, ...], cold: bool, frames: int, batch: int) -> None:
     click.echo("| What | Measured |\n|---|---|")
     _row("Reference: 1024² float32 product", f"{reference_ms():.1f} ms")
@@ -106,6 +111,9 @@ def main(files: tuple[Path, ...], cold: bool, frames: int, batch: int) -> None:
     warm = thermal_scenes.film(frames, seed=1, busy=0)
     for sensor, first in (("thermal", warm.thermal[0]), ("depth", film.depth[0])):
         _commands(sensor, first, cold)  # before this process grows, since children start with its memory
+    if batch:
+        _batches("thermal", warm.thermal, warm.lens, batch)
+        _batches("depth", film.depth, film.camera, batch)
     _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
     _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
     _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
@@ -116,9 +124,6 @@ def main(files: tuple[Path, ...], cold: bool, frames: int, batch: int) -> None:
     _per_frame("The same, `--track`", warm.thermal, None, track=True, fps=16)
     _per_frame("The same, `--method nano`", warm.thermal, None, method="nano")
     _per_frame("Thermal, cluttered, no hand", thermal_scenes.stills(frames, 2, present=False, busy=0.4).thermal, None)
-    if batch:
-        _batches("depth", film.depth, film.camera.intrinsics, batch // 10)
-        _batches("thermal", warm.thermal, None, batch)
     for file in files:
         clip = read_clip(file)
         lens = getattr(clip.camera, "lens", None)

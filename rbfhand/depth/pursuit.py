@@ -18,7 +18,7 @@ from rbfhand.jit import ZERO, kernel
 from rbfhand.refine import Networks, Search
 from rbfhand.sensor import Frame, Wanted
 
-_STARTS = {1: 8, 2: 14}  # in one round, by the number of sides that are possible
+_STARTS = {1: 10, 2: 14}  # in one round, by the number of sides that are possible
 _KEPT = 6, 3  # after the networks' first two steps, and after their next two
 _SCORE_WEIGHT = 3.0  # what the initialiser's score is worth beside the cost of an unfitted hand [mm]
 _MOST_ROUNDS = 4

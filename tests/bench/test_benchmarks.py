@@ -14,6 +14,10 @@ def test_the_speed_benchmark_reports_every_row(run):
     assert run("--frames", 3, module="rbfhand.bench.speed").stdout.count("median") == 10
 
 
+def test_every_kernel_is_set_beside_a_limit(run):
+    assert run(module="rbfhand.bench.limits").stdout.count("% |") == 5
+
+
 def test_the_thermal_benchmark_reports_every_row(run):
     rows = [row.split(" | ") for row in run("--frames", 48, module="rbfhand.bench.thermal").stdout.splitlines()[2:]]
     assert len(rows) == 16 and all(15 < float(row[3]) < 100 for row in rows[:-2])
