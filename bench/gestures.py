@@ -36,7 +36,7 @@ _TESTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _LENIENCE = 0.45  # taken off the log odds of none in thermal frames, since real signs are made more loosely than ours
 _CHUNK, _STREAM = 1000, 1002
-_TRAINING = {"depth": 8_000, "thermal": 40_000}  # frames
+_TRAINING = {"depth": 8_000, "thermal": 80_000}  # frames
 
 
 def shown(sensor: str, count: int, seed: int, lens: int = 55, **conditions: Any) -> tuple[Array, Array, Array]:
@@ -93,7 +93,7 @@ def macro_f1(truth: Array, named: Array, among: tuple[str, ...]) -> float:
 def main(train: bool, frames: int) -> None:
     if train:
         layers = {
-            sensor: fitted_layers(*samples(sensor, count), (96, 48), alpha=0.15, max_iter=30, random_state=0)
+            sensor: fitted_layers(*samples(sensor, count), (64, 32), 3, alpha=0.15, max_iter=25)
             for sensor, count in _TRAINING.items()
         }
         layers["thermal"][-1][GESTURES.index("none"), -1] -= np.float32(_LENIENCE)

@@ -5,13 +5,12 @@ from pathlib import Path
 import click
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.linalg import block_diag
 
 from rbfhand.arrays import Array
 from rbfhand.bank.cache import NetworkCache
 from rbfhand.bank.default import open_bank
 from rbfhand.bank.store import Bank
-from rbfhand.bench.perceptron import fitted_layers
+from rbfhand.bench.perceptron import fitted_layers, side_by_side
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.metrics import LOST
 from rbfhand.perceptron import save_layers
@@ -21,7 +20,7 @@ from rbfhand.thermal import verdict
 from rbfhand.thermal.sensor import ThermalSensor
 
 _FIRST_SEED = 100  # the benchmarks and tests use lower ones
-_BATCH, _MEMBERS = 500, 4
+_BATCH = 500
 
 
 def _attempts(bank: Bank, batch: int) -> list[Array]:
@@ -45,14 +44,12 @@ def _attempts(bank: Bank, batch: int) -> list[Array]:
 
 
 def _fitted(rows: Array) -> list[Array]:
-    """The clues' range, and two layers. Several perceptrons say together whether it is a hand; each errs elsewhere."""
+    """The clues' range, and the layers."""
     is_hand, limits = rows[:, 0] > 0, np.percentile(rows[:, 2:], (0.5, 99.5), axis=0).astype(np.float32)
     clues, settings = rows[:, 2:].clip(*limits), {"max_iter": 40, "learning_rate_init": 2e-3, "alpha": 0.1}
-    members = [fitted_layers(clues, is_hand, (24,), random_state=seed, **settings) for seed in range(_MEMBERS)]
-    hidden, right = fitted_layers(clues[is_hand], rows[is_hand, 1], (16,), random_state=0, **settings)
-    firsts, lasts = zip(*members, strict=True)
-    weights = block_diag(np.hstack([last[:, :-1] for last in lasts]) / _MEMBERS, right[:, :-1])
-    return [limits, np.vstack([*firsts, hidden]), np.c_[weights, [np.mean(lasts, axis=0)[0, -1], right[0, -1]]]]
+    hand = fitted_layers(clues, is_hand, (24,), 4, **settings)
+    right = fitted_layers(clues[is_hand], rows[is_hand, 1], (16,), 1, **settings)
+    return [limits, *side_by_side([hand, right])]
 
 
 @click.command(help=__doc__)

@@ -27,8 +27,8 @@ def command(
     """Compare rbfhand with its peers, on generated frames or on any sets that `evaluate` reads."""
     from rbfhand.io.files import check_writable
 
-    check_writable(output / "report.json")
     check_extra("bench", "the comparison", "onnx", "onnxruntime", "psutil", "torch")
+    check_writable(output / "report.json")
     from rbfhand.bench.comparison.run import compare
 
     sensors = [options["sensor"]] if options["sensor"] else ["thermal", "depth"]

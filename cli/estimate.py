@@ -75,8 +75,8 @@ def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jo
 
     if output and output.suffix.lower() not in SUFFIXES:
         raise click.BadParameter(f"the name has to end in {', '.join(SUFFIXES)}", param_hint="--output")
-    found = (file for path in inputs for file in _files_or_itself(path))
-    files = [file for file in found if file in inputs or not _is_earlier_output(file, output, plot)]
+    found = ((file, file == path) for path in inputs for file in _files_or_itself(path))
+    files = [file for file, named in found if named or not _is_earlier_output(file, output, plot)]
     protect([*files, *option_files(options)], output, plot)
     reader = _Reader(files, given(options))
     clips = iter(reader)

@@ -17,7 +17,7 @@ def load_layers(path: Path, name: str) -> list[Array]:
 
 def save_layers(path: Path, networks: Mapping[str, Sequence[Array]]) -> None:
     named = {f"{name}_{index}": layer for name, layers in networks.items() for index, layer in enumerate(layers)}
-    np.savez(path, allow_pickle=False, **named)
+    np.savez_compressed(path, allow_pickle=False, **named)
 
 
 def outputs(layers: Sequence[Array], inputs: Array) -> Array:

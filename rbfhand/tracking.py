@@ -43,7 +43,7 @@ class Tracker:
         if found is None:
             self._track = None
             return None
-        if track is None or is_left(found.state) != is_left(track.last.state):
+        if track is None or is_left(found.state) != track.is_left:
             track = _Track(found, self._given, self._sensor.jitter)
         self._track = track
         return self._track.extend(found, interval)
@@ -53,7 +53,7 @@ class _Track:
     """What has been learned of one hand since it was found."""
 
     def __init__(self, first: Finding, given: Wanted, jitter: float) -> None:
-        self.last, self.wanted = first, given
+        self.last, self.wanted, self.is_left = first, given, is_left(first.state)
         self._calibrated = given.shape is not None
         self._filter, self._usual_cost = OneEuro(first.state, jitter), first.cost
         self._fingertip = Kalman(joints_of(first.state)[8], _TIP_NOISE * jitter)

@@ -203,6 +203,13 @@ def test_the_memory_tier_evicts_what_was_used_longest_ago(tmp_path):
         assert cache.stats.memory_hits == hits
 
 
+def test_preloading_stops_when_memory_is_full(tmp_path):
+    cache = NetworkCache(toy(tmp_path / "bank"), memory_mb=0.05)
+    cache.fill()
+    cache.preload()
+    assert 0.04 < cache.stats.memory_bytes / 2**20 <= 0.05 and cache.stats.disk_hits < 60
+
+
 def _answers_of(path):
     return answers(NetworkCache(Bank(path), memory_mb=0, disk_mb=0.1))
 

@@ -169,6 +169,12 @@ def test_the_manuals_python_runs(page, film, thermal_film, thermal_bank, tmp_pat
     assert names["result"].hand.joints.shape == (21, 3)
 
 
+def test_a_later_run_imports_neither_the_compiler_nor_scikit_learn(run, frames):
+    run("estimate", frames)
+    imported = run("estimate", frames, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "rbfhand.refine" in imported and not re.search(r"sklearn|scipy\.linalg|numba\.np\.linalg", imported)
+
+
 def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(tmp_path):
     script = (
         "import rbfhand, zlib; from rbfhand.synth import scenes; from rbfhand.synth.render import CapsuleRenderer;"

@@ -99,7 +99,7 @@ def test_the_reference_inputs_give_their_stated_results(run):
 
 def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, thermal_film, tmp_path):
     frames = np.nan_to_num(thermal_film.thermal[:3]).clip(-40, 300).round(2)
-    np.savetxt(tmp_path / "a2.csv", frames.reshape(3, 768), "%.2f", ",")
+    np.savetxt(tmp_path / "a2.csv", frames.reshape(3, 768), "%.2f", ",", header="waiting\n" * 10_000)
     (tmp_path / "a10.bin").write_bytes(b"".join(map(gy_packet, frames)))
     (tmp_path / "notes.txt").write_text("Taken on Monday")
     (tmp_path / "empty").mkdir()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rbfhand.bench import gestures
+from rbfhand.bench.perceptron import fitted_layers
 from rbfhand.gestures import GESTURES, classifier
 from rbfhand.gestures.events import Debouncer
 from rbfhand.gestures.taught import Namer
@@ -38,7 +39,7 @@ def test_signs_are_named_at_any_size(name, rotation, digits):
 def test_the_layers_that_are_run_are_the_ones_that_scikit_learn_fitted(monkeypatch):
     _, hands, labels = gestures.shown("thermal", 3000, 9)
     features = classifier.features_of(hands, joints_of(hands))
-    layers = gestures.fitted(features[500:], labels[500:])
+    layers = fitted_layers(features[500:], labels[500:], (32, 16), 2, max_iter=40, learning_rate_init=3e-3)
     monkeypatch.setattr(classifier, "layers_of", lambda sensor: layers)
     assert np.mean([classifier.scores(row, "").argmax() for row in features[:500]] == labels[:500]) > 0.9
 

@@ -50,6 +50,14 @@ def test_a_long_npz_is_read_in_pieces(tmp_path, monkeypatch):
     np.testing.assert_array_equal(np.concatenate([clip.frames for clip in clips]).reshape(100, 768), frames)
 
 
+def test_a_long_npy_is_mapped_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrays, "PIECE", 2**16)
+    np.save(tmp_path / "a.npy", frames := np.random.default_rng(0).normal(22, 1, (100, 24, 32)).astype(np.float32))
+    clips = list(read_clips(tmp_path / "a.npy"))
+    assert len({clip.frames.base.ctypes.data for clip in clips}) == 5
+    np.testing.assert_array_equal(np.concatenate([clip.frames for clip in clips]), frames)
+
+
 def test_a_csv_has_the_joints_and_its_text_stays_text(random_hands, tmp_path):
     results = results_of(random_hands)
     save_rows((('=1+1,"é"\n', result) for result in results), tmp_path / "a.csv", 30)

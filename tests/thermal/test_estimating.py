@@ -50,7 +50,8 @@ def test_the_wide_lens_needs_saying_and_results_name_theirs(results):
 def test_the_fit_improves_on_the_networks(scenes, results):
     rough = rbfhand.estimate(scenes.thermal, fit=False)
     both = rough.found & results.found
-    assert (errors(results, scenes.states) < errors(rough, scenes.states))[both].mean() > 0.55
+    fitted, alone = (errors(found, scenes.states)[both] for found in (results, rough))
+    assert (fitted < alone).mean() > 0.5 and np.median(fitted) < 0.95 * np.median(alone)
 
 
 def test_confidence_is_higher_where_the_error_is_lower(scenes, results):
