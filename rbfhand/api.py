@@ -1,10 +1,12 @@
 """The front door: ties banks, sensors and tracking together."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import groupby
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -254,7 +256,15 @@ def _estimate_clips(tasks: list[tuple[Options, Clip]]) -> list[Result]:
         for _, clip in same:
             estimator.preload(sensor_of(clip.frames))
             results += estimator.estimate_clip(clip)
+    _spare_from_collection()
     return results
+
+
+@cache
+def _spare_from_collection() -> None:
+    """Once, for all that a worker has loaded: joblib may collect its garbage every second."""
+    if parent_process():
+        gc.freeze()
 
 
 def estimate(frames: ArrayLike, intrinsics: Any = None, jobs: int | None = None, **options: Any) -> Result | Results:

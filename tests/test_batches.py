@@ -1,4 +1,5 @@
 import os
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -18,3 +19,22 @@ def test_every_frame_comes_in_order_and_only_long_inputs_start_workers(count, jo
     clips = map(Clip, np.split(np.arange(count).reshape(-1, 1, 1), [16, 32]))
     order, pids = np.transpose(list(batches.share_out(clips, jobs, numbers, lambda batch: partial(numbers, *batch))))
     assert order.tolist() == list(range(count)) and (pids != os.getpid()).sum() == shared
+
+
+@pytest.mark.parametrize("side", [9, 91])
+def test_frames_reach_workers_whole_however_they_are_held(side, monkeypatch, tmp_path):
+    def copies(batch):
+        return [np.array(frame) for clip in batch for frame in clip.frames]
+
+    monkeypatch.setattr(batches, "_MOST_BYTES", 2**20)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    frames = np.random.default_rng(0).integers(9999, size=(70, side, 73)).astype(">u2")
+    for name in "ab":
+        np.save(tmp_path / f"{name}.npy", frames)
+    plain, edited, gone = (np.load(tmp_path / f"{name}.npy", mode) for name, mode in ("ar", "ac", "br"))
+    edited += 1
+    (tmp_path / "b.npy").unlink()
+    held = frames, frames.astype(np.float32), plain, plain[:, :, ::-1], edited, gone
+    found = batches.share_out(map(Clip, held), 2, None, lambda batch: partial(copies, batch))
+    np.testing.assert_array_equal(list(found), np.concatenate(held))
+    assert not list(tmp_path.rglob("frames"))
