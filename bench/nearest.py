@@ -8,17 +8,17 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.bank.cache import NetworkCache
+from rbfhand.basis import Basis
 from rbfhand.network import INITIALISER
 
 
 class Nearest:
     def __init__(self, descriptors: Array, targets: Array) -> None:
-        self._descriptors, self._targets = descriptors.astype(np.float32), targets
-        self._half_norms = np.square(self._descriptors).sum(1) / 2
+        self._nearness, self._targets = Basis.of_nearness(descriptors.astype(np.float32)), targets
         self.nbytes = descriptors.nbytes + targets.nbytes
 
     def predict(self, samples: Array) -> Array:
-        return self._targets[(samples @ self._descriptors.T - self._half_norms).argmax(1)].astype(np.float32)
+        return self._targets[self._nearness.project(samples).argmax(1)].astype(np.float32)
 
 
 class Replaced:

@@ -102,6 +102,10 @@ class Estimator:
         if known := self.options.sensor or (bank and Bank(Path(bank)).order["sensor"]):
             self.sensor(known)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy opens its banks anew, and tracks no hand yet."""
+        return vars(self) | {"_opened": {}, "_tracker": None}
+
     def sensor(self, kind: str) -> Sensor:
         """What finds hands in "depth" or "thermal" frames. Its bank is opened, or built, on first use."""
         if kind not in self._opened:

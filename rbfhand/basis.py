@@ -19,7 +19,7 @@ class Basis:
     TABLES = "components", "offset"
 
     def __init__(self, components: Array, offset: Array) -> None:
-        self.components, self.offset = components, offset
+        self.features, self.offset = len(components), offset
         pairs, columns = -(-len(components) // 2), -(-len(offset) // LANES) * LANES
         self._whole = aligned(2 * pairs * columns, np.int16).reshape(pairs, 2 * columns)
         self._gains = np.zeros(len(offset), np.float32)
@@ -30,8 +30,15 @@ class Basis:
         """The basis that a bank's tables hold under `name`."""
         return cls(*(tables[f"{name}_{table}"] for table in cls.TABLES))
 
+    @classmethod
+    def of_nearness(cls, points: Array) -> "Basis":
+        """One whose descriptor is largest at the nearest of these points (size, features)."""
+        return cls(2 * points.T, -np.square(points).sum(1))
+
     def project(self, features: Array) -> Array:
         """Descriptors (N, size) of features (N, features). Those that are zero cost nearly nothing."""
+        if features.shape[1] != self.features:
+            raise ValueError(f"the basis is for {self.features} features, not {features.shape[1]}")
         out = np.empty((len(features), len(self.offset)), np.float32)
         work = np.empty(_AT_ONCE + 2 * len(self._whole), np.float32)
         _project(features, self._whole, self._gains, self.offset, work, out)

@@ -5,6 +5,7 @@ lie the gains, the intercept and the norms; the centres, in groups, by pairs of 
 """
 
 from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
@@ -33,6 +34,9 @@ class Packed:
         self.memory.fill(0)
         self.memory[:_LINE].view(np.float32)[:5] = pairs, self.centres, self.outputs, floats, network.gamma
         _pack(self.address, *network[:-1])
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a packed network knows its own address, so it cannot be copied")
 
     def predict(self, samples: Array, outputs: int | None = None) -> Array:
         """The first `outputs` (N, outputs), or all, for contiguous float32 samples (N, features)."""
@@ -98,6 +102,12 @@ def _answer(addresses: Array, samples: Array, together: int, work: Array, out: A
         centres, norms, weights, gains, intercept, gamma = _parts(addresses[member])
         first, count = member // committee * together, len(norms)
         features = len(centres) // count
+        if not (
+            0 <= features - samples.shape[1] <= 1
+            and together * (count + features) <= len(work)
+            and out.shape[1] <= len(gains)
+        ):
+            raise ValueError("the network does not fit its samples, or its committee")
         rounded, answers = work[together * count :], out[first : first + together]
         for n in range(together):
             rounded[(n + 1) * features - 1], norm = 0, ZERO

@@ -77,9 +77,8 @@ class Search:
         self.networks = networks
         self._wide, self._close = Basis.named(tables, "wide"), Basis.named(tables, "close")
         self._tables = tables
-        # The nearest look is the one with the largest 2 x·look - |look|².
         looks = {name.removesuffix("_looks"): table for name, table in tables.items() if name.endswith("_looks")}
-        self._looks = {kind: Basis(2 * table.T, -np.square(table).sum(1)) for kind, table in looks.items()}
+        self._looks = {kind: Basis.of_nearness(table) for kind, table in looks.items()}
         self._sights = np.ascontiguousarray(to_matrices(tables["rotations"])[:, 2].T)
 
     @cached_property

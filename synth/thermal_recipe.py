@@ -64,7 +64,7 @@ class ThermalRecipe:
         )
         learned = learn_metric("close", features, _weights(0, 3, 2, 0, 0), targets * self.importance, self.size - 3)
         basis = Basis.named(learned, "close")
-        components = np.pad(basis.components, ((0, 0), (0, 3)))
+        components = np.pad(learned["close_components"], ((0, 0), (0, 3)))
         components[patch.SIGHT :, -3:] = 100 * np.eye(3)  # the line of sight keeps the faces' specialists apart
         return {
             "close_components": components,

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,14 @@ def test_the_cache_does_not_change_results(results, stills, limits):
     estimator = rbfhand.Estimator(stills.camera, **limits)
     np.testing.assert_array_equal(estimator.estimate_batch(stills.depth[:4]).joints, results.joints[:4])
     assert estimator.cache_stats.memory_bytes <= limits["memory_mb"] * 2**20 and estimator.cache_stats.retrained == 0
+
+
+def test_a_used_estimator_can_be_pickled(results, stills):
+    estimator = rbfhand.Estimator(stills.camera)
+    estimator.estimate(stills.depth[0])
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(estimator)).estimate_batch(stills.depth[:4]).joints, results.joints[:4]
+    )
 
 
 def test_units_types_and_mirroring_do_not_matter(film):

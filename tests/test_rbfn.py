@@ -79,6 +79,13 @@ def test_a_packed_network_answers_as_the_plain_one(shape):
     assert packed.predict(samples[:0]).shape == (0, shape[2])
 
 
+def test_networks_that_do_not_fit_are_refused_before_memory_is_touched():
+    small, large = Packed(quantised(8, 4, 2)), Packed(quantised(500, 4, 2))
+    for networks, features in (([small], 6), ([small], 2), ([small, large], 4)):
+        with pytest.raises(ValueError, match="does not fit"):
+            poll(networks, np.zeros((1, features), np.float32))
+
+
 def test_a_poll_gives_each_sample_its_committees_mean():
     networks = [Packed(quantised(70, 9, 6, seed)) for seed in range(6)]
     samples = np.random.default_rng(1).normal(0, 30, (3, 9)).astype(np.float32)

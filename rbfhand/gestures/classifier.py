@@ -1,5 +1,5 @@
-"""The built-in gestures. `python -m rbfhand.bench.gestures --train` fits scikit-learn's MLPClassifier for each sensor,
-to poses that were estimated from simulated frames, so that it knows how they err."""
+"""The built-in gestures. `python -m rbfhand.bench.gestures --train` fits scikit-learn's perceptrons for each sensor,
+to poses that were estimated from simulated frames, so that they know how those err."""
 
 from functools import cache
 from pathlib import Path
