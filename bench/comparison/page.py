@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from rbfhand import plots
 from rbfhand.arrays import Array
@@ -93,6 +94,8 @@ def _charts(rows: list[dict[str, Any]]) -> str:
     curves.set(xlabel="error threshold [mm]", ylabel="share of joints within it", xlim=(0, 80), ylim=(0, 1))
     trade.set(xlabel="median time for a frame [ms]", ylabel="MPJPE [mm]", xscale="log", ylim=(0, None))
     trade.tick_params(which="minor", labelbottom=False)
+    trade.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    trade.xaxis.set_major_formatter("{x:g}")
     figure.legend(loc="outside right center")
     for axes in (curves, trade):
         axes.grid(alpha=0.3, which="both")

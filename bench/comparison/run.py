@@ -25,7 +25,7 @@ PUBLISHED = [
 ]
 _CAVEATS = [
     "Every method was trained on rbfhand's simulator alone. On simulated frames that favours all of them over methods "
-    "trained on other data, and most of all rbfhand, whose fit draws the same hand model as the simulator.",
+    "trained on other data. rbfhand's fit also draws the same hand model as the simulator.",
     "A hand that is not found costs 100 mm a joint. Brackets hold 95% bootstrap intervals over frames; for a "
     "recording, whose frames are alike, they are too narrow.",
     "Times are processor time for one frame at a time on one thread, finding the hand included, on a second pass over "
