@@ -140,7 +140,7 @@ def test_real_msra_frames(run):
     if not sample.exists():
         pytest.skip("the MSRA15 sample is not beside the checkout")
     report = json.loads(run("evaluate", sample).stdout)
-    assert report["frames"] == 27 and report["found"] > 0.65 and report["pck20"] > 0.2  # the bank is small
+    assert report["frames"] == 27 and report["found"] > 0.8 and report["pck20"] > 0.2  # the bank is small
 
 
 def test_the_papers_method_has_its_own_bank_and_loses_to_ours(run, bank, frames, tmp_path, stills):

@@ -49,7 +49,7 @@ def test_the_wide_lens_needs_saying_and_results_name_theirs(results):
 
 def test_the_fit_improves_on_the_networks(scenes, results):
     rough = rbfhand.estimate(scenes.thermal, fit=False)
-    both = rough.found & results.found
+    both = rough.found & results.found & (facing(scenes) > 0.77)  # a back is taken for the other palm either way
     fitted, alone = (errors(found, scenes.states)[both] for found in (results, rough))
     assert (fitted < alone).mean() > 0.5 and np.median(fitted) < 0.95 * np.median(alone)
 
