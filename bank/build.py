@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,21 +13,22 @@ from filelock import FileLock
 from joblib import parallel_config
 
 from rbfhand.arrays import Array
-from rbfhand.bank import home, looks, store
+from rbfhand.bank import clusters, kept, store
 from rbfhand.bank.draft import Draft
-from rbfhand.bank.store import INITIALISER, LOOK, MANIFEST, ROTATION, Bank
+from rbfhand.bank.store import MANIFEST, Bank
 from rbfhand.bank.training import validate
-from rbfhand.bank.workers import one_blas_thread, run
 from rbfhand.errors import InputError
+from rbfhand.geometry.rotations import quaternion_distance
 from rbfhand.hand.distance import articulation_distances, landmarks_of
-from rbfhand.rotations import quaternion_distance
-from rbfhand.synth import kkz, prior
+from rbfhand.parallel.workers import one_blas_thread, run
+from rbfhand.rbf.network import CLUSTER, INITIALISER, ROTATION
+from rbfhand.synth.poses import kkz, prior
 from rbfhand.synth.recipe import Recipe, Samples, Tables
 
 POOL = 8192  # generated articulations, and so the most that a bank can have
 FEWEST, MOST_ROTATIONS = 8, 4096
 _IN_COMMITTEE = 0.4  # specialists that answer together need less of a ridge than validating them alone finds
-_POOL_STREAM, _ROTATION_STREAM, _TABLE_STREAM, _CELL_STREAM, _START_STREAM, _LOOK_STREAM = range(6)
+_POOL_STREAM, _ROTATION_STREAM, _TABLE_STREAM, _CELL_STREAM, _START_STREAM, _CLUSTER_STREAM = range(6)
 
 
 def build(
@@ -37,10 +39,12 @@ def build(
     seed: int = 0,
     pool: Array | None = None,
     jobs: int = -1,
+    grid: Tables | None = None,
 ) -> Bank:
     """Build a bank in `output`, or among the kept ones; if it is there already and whole, just open it.
 
-    `pool` (N, 20) replaces the generated articulations.
+    `pool` (N, 20) replaces the generated articulations, and `grid` has the articulations and rotations, if they are
+    not to be chosen.
     """
     most = POOL if pool is None else min(POOL, len(pool))
     for name, count, limit in (("articulations", articulations, most), ("rotations", rotations, MOST_ROTATIONS)):
@@ -55,20 +59,25 @@ def build(
         "renderer": recipe.renderer.identity,
         "pool": None if pool is None else store.checksum(pool),
     }
-    name = f"{recipe.sensor}-{recipe.method}-{articulations}x{rotations}-{store.manifest_id(order)[:8]}"
-    path = (output or home.banks() / name).resolve()
+    path = (output or _kept_path(order)).resolve()
     _check_replaceable(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")), one_blas_thread():
             if not _holds(path, order):
                 draft = Draft(path.with_name(f".{path.name}.partial"), order)
-                draft.finish(_write(draft, recipe, pool, jobs))
+                draft.finish(_write(draft, recipe, pool, grid, jobs))
                 _check_replaceable(path)
                 _move_into_place(draft.path, path)
     except OSError as error:
         raise InputError(f"cannot write the bank {path}: {error.strerror or error}") from None
     return Bank(path)
+
+
+def _kept_path(order: dict[str, Any]) -> Path:
+    """Never that of a bank of another format, which is not to be replaced."""
+    name = "{sensor}-{method}-{articulations}x{rotations}".format(**order)
+    return kept.folder() / f"{name}-{store.manifest_id(order)[:8]}{f'-{store.FORMAT}' * (store.FORMAT > 1)}"
 
 
 def _check_replaceable(path: Path) -> None:
@@ -78,6 +87,8 @@ def _check_replaceable(path: Path) -> None:
     if path.is_dir():
         names = {file.name for file in path.iterdir()}
         ours = {f"{name}.npy" for name in store.ARRAYS} | {MANIFEST}
+        with suppress(InputError):
+            ours |= {f"{name}.npy" for name in Bank(path).manifest["bytes"]}
         if not names or (names <= ours and names & {MANIFEST, "sums.npy"}):
             return
     raise InputError(f"{path} holds something other than a bank; choose a new or empty folder")
@@ -86,9 +97,9 @@ def _check_replaceable(path: Path) -> None:
 def _holds(path: Path, order: dict[str, Any]) -> bool:
     try:
         bank = Bank(path)
-        if bank.order != order:
+        if bank.outdated or bank.order != order:
             return False
-        for name in bank.manifest["checksums"]:
+        for name in bank.table_names:
             bank.table(name)
         for index in range(bank.counts[ROTATION]):
             bank.samples(ROTATION, index)
@@ -106,18 +117,18 @@ def _move_into_place(draft: Path, path: Path) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
-def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[str, Any]:
+def _write(draft: Draft, recipe: Recipe, pool: Array | None, grid: Tables | None, jobs: int) -> dict[str, Any]:
     """Fill a draft, and return what its manifest says about the networks."""
     seed, articulations, rotations = (draft.order[key] for key in ("seed", "articulations", "rotations"))
     if pool is None:
         pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]), recipe.habits)
     with parallel_config("threading", n_jobs=jobs):
         learned = recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM]))
-    tables = {
+    grid = grid or {
         "articulations": kkz.order_articulations(pool, articulations),
         "rotations": kkz.order_rotations(rotations, np.random.default_rng([seed, _ROTATION_STREAM])),
-        **learned,
     }
+    tables = grid | learned
     draft.reserve(recipe.size, recipe.outputs, tables)
     tasks: list[Callable[[], tuple[str, int, Samples]]] = [
         *(partial(_starts, recipe, tables | {"pool": pool}, seed, batch) for batch in range(recipe.start_batches)),
@@ -130,10 +141,10 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         else:
             batches[index] = samples
     x, y = (np.concatenate(part) for part in zip(*(batches[index] for index in sorted(batches)), strict=True))
-    local = {INITIALISER: (x, y), LOOK: draft.all_cells()}
+    local = {INITIALISER: (x, y), CLUSTER: draft.all_cells()}
 
     def grouped(kind: str) -> Tables:
-        return looks.group(kind, local[kind][0], np.random.default_rng([seed, _LOOK_STREAM]))
+        return clusters.group(kind, local[kind][0], np.random.default_rng([seed, _CLUSTER_STREAM]))
 
     for found in run([partial(grouped, kind) for kind in recipe.local], len(recipe.local), jobs, "Grouping"):
         tables |= found
@@ -143,7 +154,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
         if kind in recipe.local:
             importance = recipe.start_importance if kind == INITIALISER else recipe.importance
             chosen = validate(_thirds(local[kind], tables[f"{kind}_members"]), importance, recipe.narrowest, None)
-            return kind, chosen | {"alpha": chosen["alpha"] * (_IN_COMMITTEE if kind == LOOK else 1)}
+            return kind, chosen | {"alpha": chosen["alpha"] * (_IN_COMMITTEE if kind == CLUSTER else 1)}
         if kind != INITIALISER:
             return kind, validate(_splits(draft, tables, kind), recipe.importance, recipe.narrowest, None)
         seen = min(len(x) * 4 // 5, 12288 if recipe.start_centres else 4000)  # a smaller network stands in for it
@@ -158,7 +169,8 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, jobs: int) -> dict[
     centres |= {kind: tables[f"{kind}_members"].size for kind in recipe.local}
     initialiser = centres.pop(INITIALISER) * (x.shape[1] + 2 * y.shape[1] + 4)
     specialists = sum(centres.values()) * (recipe.size + 2 * recipe.outputs + 4)
-    return {"networks": networks, "network_bytes": specialists + initialiser + 2**10 * (articulations + rotations)}
+    stored = {store.stored_name(kind): settings for kind, settings in networks.items()}
+    return {"networks": stored, "network_bytes": specialists + initialiser + 2**10 * (articulations + rotations)}
 
 
 def _starts(recipe: Recipe, tables: Tables, seed: int, batch: int) -> tuple[str, int, Samples]:

@@ -10,24 +10,29 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import diskcache
 import numpy as np
 from diskcache.core import MODE_BINARY, MODE_RAW
 
+from rbfhand import folders
 from rbfhand.arrays import Array
-from rbfhand.bank import home
-from rbfhand.bank.store import INITIALISER, Bank
-from rbfhand.bank.workers import one_blas_thread, run
+from rbfhand.bank.store import Bank, stored_name
 from rbfhand.errors import InputError
-from rbfhand.network import Network
-from rbfhand.packed import Packed, poll
+from rbfhand.parallel.workers import one_blas_thread, run
+from rbfhand.rbf.network import INITIALISER, Network
+from rbfhand.rbf.packed import Packed, poll
 
 _HEADER = struct.Struct("<IIId")  # features, centres, outputs, gamma
 _MEMORY_MB, _DISK_MB = 1024, 8192
 
 log = logging.getLogger("rbfhand")
+
+
+def folder() -> Path:
+    return folders.cache() / "networks"
 
 
 def _limit(given: float | None, variable: str, default: float) -> int:
@@ -88,7 +93,7 @@ class NetworkCache:
         self._memory: OrderedDict[tuple[str, int], Packed] = OrderedDict()
         with self._disk_errors():
             self._disk = diskcache.Cache(
-                str(home.networks()),
+                str(folder()),
                 disk=_BytesDisk,
                 size_limit=self.disk_limit,
                 eviction_policy="least-recently-used",
@@ -96,13 +101,17 @@ class NetworkCache:
                 sqlite_mmap_size=0,
             )
 
+    @property
+    def tables(self) -> dict[str, Array]:
+        return self.bank.tables
+
     def get(self, kind: str, index: int = 0) -> Packed:
-        """The initialiser, or the specialist for one articulation or rotation."""
+        """The initialiser, or the specialist for one articulation, rotation or cluster."""
         key = kind, index
-        if key in self._memory:
+        if network := self._memory.get(key):
             self._memory.move_to_end(key)
             self.stats.memory_hits += 1
-            return self._memory[key]
+            return network
         with self._disk_errors():
             blob = self._disk.get(self._name(key), b"", retry=True)
         if network := _unpack(blob):
@@ -127,11 +136,12 @@ class NetworkCache:
 
     def fill(self, jobs: int = -1) -> None:
         """Train every network that the disk tier lacks, if all of them fit, so that no frame waits for one."""
+        keys = self.bank.networks()  # which also checks its tables
         if self.bank.manifest["network_bytes"] > self.disk_limit:
             return
         with self._disk_errors():
             present = set(self._disk)
-        missing = [key for key in self.bank.networks() if self._name(key) not in present]
+        missing = [key for key in keys if self._name(key) not in present]
         if missing:
             log.info("Training %d networks.", len(missing))
             batches = [[key] for key in missing[:1] if key[0] == INITIALISER]  # it may be by far the largest
@@ -151,7 +161,7 @@ class NetworkCache:
         self._preloaded = True
 
     def _name(self, key: tuple[str, int]) -> str:
-        return f"{self.bank.id}/{key[0]}/{key[1]}"
+        return f"{self.bank.id}/{stored_name(key[0])}/{key[1]}"
 
     def _store(self, key: tuple[str, int], blob: bytes) -> None:
         with self._disk_errors():
@@ -166,7 +176,7 @@ class NetworkCache:
         except (OSError, sqlite3.Error) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(
-                f"cannot use the network cache in {home.networks()} ({cause}); delete it, or set RBFHAND_HOME elsewhere"
+                f"cannot use the network cache in {folder()} ({cause}); delete it, or set RBFHAND_HOME elsewhere"
             ) from None
 
 
@@ -181,7 +191,7 @@ class _Training:
     keys: list[tuple[str, int]]
 
     def _jobs(self) -> Iterator[_Job]:
-        return ((key, self.bank.samples(*key), self.bank.manifest["networks"][key[0]]) for key in self.keys)
+        return ((key, self.bank.samples(*key), self.bank.settings[key[0]]) for key in self.keys)
 
     def __call__(self) -> list[tuple[tuple[str, int], bytes]]:
         return _trained(self._jobs())

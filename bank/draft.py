@@ -70,7 +70,7 @@ class Draft:
 
     def write_tables(self, tables: dict[str, Array]) -> None:
         for name, table in tables.items():
-            assert name in store.ARRAYS, name
+            name = store.stored_name(name)
             np.save(self.path / f"{name}.npy", np.ascontiguousarray(table), allow_pickle=False)
             self._checksums[name] = store.checksum(table)
 

@@ -11,22 +11,38 @@ from typing import Any
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.basis import Basis
 from rbfhand.errors import InputError, check_format
-from rbfhand.network import ARTICULATION, INITIALISER, LOOK, ROTATION, Network
+from rbfhand.rbf.network import ARTICULATION, CLUSTER, INITIALISER, ROTATION, Network
+from rbfhand.rbf.projection import Projection
 
 FORMAT = 1
 MANIFEST = "bank.json"
 GRID = ("descriptors", "targets", "sums")  # arrays (rotations, articulations, ...), checked cell by cell
+_STORED_AS = {  # tables, and a kind of network, that have other names in the files
+    CLUSTER: "look",
+    "cluster_centroids": "look_looks",
+    "cluster_members": "look_members",
+    "initialiser_centroids": "initialiser_looks",
+    "specialist_precision": "look_precision",
+    **{f"localiser_{field}": f"scout_{field}" for field in (*Network._fields, *Projection.TABLES)},
+}
 ARRAYS = (
     *GRID,
     *("articulations", "rotations", "start_descriptors", "start_targets"),
     *("close_components", "close_offset", "wide_components", "wide_offset"),
-    *("prior_means", "prior_precisions", "prior_floors", "digit_angles", "look_precision"),
-    *(f"{kind}_{table}" for kind in (INITIALISER, LOOK) for table in ("looks", "members")),
-    *(f"scout_{field}" for field in (*Network._fields, *Basis.TABLES)),
+    *("prior_means", "prior_precisions", "prior_floors", "digit_angles"),
+    *("initialiser_members", *_STORED_AS.values()),
 )
-_FOR_TRAINING = "start_descriptors", "start_targets", "initialiser_members", "look_members"
+_FOR_TRAINING = "start_descriptors", "start_targets", "initialiser_members", "cluster_members"
+_READ_AS = {stored: name for name, stored in _STORED_AS.items()}
+
+
+class DamagedBank(InputError):
+    """A bank whose files are not what its manifest says."""
+
+
+def stored_name(name: str) -> str:
+    return _STORED_AS.get(name, name)
 
 
 def cell_sums(descriptors: Array, targets: Array) -> Array:
@@ -37,8 +53,8 @@ def cell_sums(descriptors: Array, targets: Array) -> Array:
 
 
 def slices(grid: Sequence[Array], kind: str, index: Any) -> list[Array]:
-    """Copies of one rotation's or one articulation's part of each array of the grid, or of a look's listed cells."""
-    if kind == LOOK:
+    """Copies of one rotation's or one articulation's part of each array of the grid, or of a cluster's listed cells."""
+    if kind == CLUSTER:
         return [array.reshape(-1, *array.shape[2:])[index] for array in grid]
     return [np.array(array[index] if kind == ROTATION else array[:, index]) for array in grid]
 
@@ -67,14 +83,17 @@ class Bank:
         self.manifest: dict[str, Any] = manifest
         self.id = manifest_id(manifest)
         self.order: dict[str, Any] = manifest["order"]
+        self.outdated = version < FORMAT  # then only its articulations and rotations still mean what they did
+        self.table_names = [_READ_AS.get(name, name) for name in manifest["checksums"]]
+        self.settings = {_READ_AS.get(kind, kind): each for kind, each in manifest["networks"].items()}  # of networks
         self.counts = {INITIALISER: 1, ARTICULATION: self.order["articulations"], ROTATION: self.order["rotations"]}
         for name, size in manifest["bytes"].items():
             file = self.path / f"{name}.npy"
             if not file.is_file() or file.stat().st_size != size:
                 raise self.damaged(file.name)
 
-    def damaged(self, part: str) -> InputError:
-        return InputError(
+    def damaged(self, part: str) -> DamagedBank:
+        return DamagedBank(
             f"the bank in {self.path} is damaged ({part}); delete it, or build it again with `rbfhand synth`"
         )
 
@@ -86,7 +105,7 @@ class Bank:
 
     def table(self, name: str) -> Array:
         """One of the small arrays, in memory."""
-        array = self._map(name).copy()
+        array = self._map(name := stored_name(name)).copy()
         if checksum(array) != self.manifest["checksums"][name]:
             raise self.damaged(f"{name}.npy")
         return array
@@ -94,7 +113,7 @@ class Bank:
     @cached_property
     def tables(self) -> dict[str, Array]:
         """All that estimation needs besides the networks."""
-        return {name: self.table(name) for name in self.manifest["checksums"] if name not in _FOR_TRAINING}
+        return {name: self.table(name) for name in self.table_names if name not in _FOR_TRAINING}
 
     @cached_property
     def _grid(self) -> list[Array]:
@@ -102,20 +121,22 @@ class Bank:
 
     @cached_property
     def _training(self) -> dict[str, Array]:
-        return {name: self.table(name) for name in self.manifest["checksums"] if name in _FOR_TRAINING}
+        return {name: self.table(name) for name in self.table_names if name in _FOR_TRAINING}
 
     def networks(self) -> list[tuple[str, int]]:
         """The kind and index of each of its networks."""
-        local = {name.removesuffix("_looks"): len(table) for name, table in self.tables.items() if "_looks" in name}
+        local = {
+            name.removesuffix("_centroids"): len(table) for name, table in self.tables.items() if "_centroids" in name
+        }
         counts = self.counts | local
-        return [(kind, index) for kind, n in counts.items() if kind in self.manifest["networks"] for index in range(n)]
+        return [(kind, index) for kind, n in counts.items() if kind in self.settings for index in range(n)]
 
     def samples(self, kind: str, index: int) -> tuple[Array, Array]:
         """The descriptors and targets that one network is trained on."""
         members = self._training[f"{kind}_members"][index] if f"{kind}_members" in self._training else slice(None)
         if kind == INITIALISER:
             return self._training["start_descriptors"][members], self._training["start_targets"][members]
-        descriptors, targets, sums = slices(self._grid, kind, members if kind == LOOK else index)
+        descriptors, targets, sums = slices(self._grid, kind, members if kind == CLUSTER else index)
         if not np.array_equal(cell_sums(descriptors, targets), sums):
             raise self.damaged(f"the cells of {kind} {index}")
         return descriptors, targets

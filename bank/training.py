@@ -7,8 +7,8 @@ import numpy as np
 from sklearn import config_context
 
 from rbfhand.arrays import Array
-from rbfhand.network import Network
-from rbfhand.rbfn import RBFNRegressor
+from rbfhand.rbf.network import Network
+from rbfhand.rbf.regressor import RBFNRegressor
 from rbfhand.synth.recipe import Samples
 
 _WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # widths as multiples of the narrowest
@@ -16,7 +16,7 @@ _WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # wi
 
 def train(samples: Samples, settings: dict[str, Any]) -> Network:
     """A network with int8 centres and int16 weights. With one BLAS thread, it is the same every time."""
-    with config_context(assume_finite=True, skip_parameter_validation=True):
+    with config_context(assume_finite=True):
         return RBFNRegressor(**settings).fit(*(array.astype(np.float32) for array in samples)).network_.quantised()
 
 

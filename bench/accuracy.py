@@ -1,6 +1,7 @@
-"""The error after each stage: `python -m rbfhand.bench.accuracy [DATASET...]`.
+"""Depth accuracy after each stage: `python -m rbfhand.bench.accuracy [DATASET...]`.
 
-With no set it uses simulated frames. A frame in which no hand is found costs 100 mm in every column.
+With no set it uses simulated frames. The side is not given, and a frame in which no hand is found costs 100 mm in
+every column.
 """
 
 from pathlib import Path
@@ -8,50 +9,54 @@ from pathlib import Path
 import click
 import numpy as np
 
-from rbfhand import metrics
-from rbfhand.api import Estimator
 from rbfhand.arrays import Array
-from rbfhand.bank.cache import NetworkCache
-from rbfhand.bank.default import open_bank
-from rbfhand.bench.nearest import nearest
-from rbfhand.depth.sensor import DepthSensor
-from rbfhand.depth.view import DepthView
-from rbfhand.frames import depth_frame
+from rbfhand.bank.default import open_networks
+from rbfhand.bench.baselines.nearest import nearest
+from rbfhand.bench.comparison import sets
+from rbfhand.bench.comparison.measure import errors_of, timed
+from rbfhand.bench.comparison.methods import located
+from rbfhand.bench.comparison.sets import Frames
+from rbfhand.bench.tables import Table, markdown
+from rbfhand.depth.paper import PaperMethod
+from rbfhand.depth.sensor import DEPTH
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.hand.state import is_left
-from rbfhand.io.clips import Clip
-from rbfhand.io.labelled import read_labelled
-from rbfhand.results import Results
-from rbfhand.sensor import SIDES, Wanted
-from rbfhand.synth import scenes
+from rbfhand.io.clips import Given
+from rbfhand.search.driver import Search
+from rbfhand.search.pursuit import Observation
+from rbfhand.search.specialists import Networks
 
-Labelled = list[tuple[Clip, Array]]
+_STAGES = {"initialiser": "initialiser", "specialists": "loop", "fit": "fit"}
 
 
-def simulated(count: int) -> Labelled:
-    """Cluttered scenes that no bank or weight has seen, with the hand's side given."""
-    frames = scenes.stills(count, seed=1)
-    sides = np.where(is_left(frames.states), "left", "right").tolist()
-    truths = joints_of(frames.states)[:, None]
-    return [(Clip(frames.depth[i, None], frames.camera, sides[i]), truths[i]) for i in range(count)]
-
-
-def stages(sensor: DepthSensor, labelled: Labelled) -> dict[str, float]:
-    """MPJPE [mm] of the best hypothesis after each stage of the search that found the hand."""
-    seen: list[tuple[str, DepthView, Array]] = []
-    sensor.pursuit.trace = lambda stage, view, best: seen.append((stage, view, joints_of(best) @ view.axes.T))
-    truths = np.concatenate([truth for _, truth in labelled])
-    joints: dict[str, Array] = {}
-    frames = [(clip, pixels) for clip, _ in labelled for pixels in clip.frames]
-    for row, (clip, pixels) in enumerate(frames):
+def stages(search: Search, frames: Frames) -> dict[str, float]:
+    """MPJPE [mm] of the best hypothesis after each stage of the first round at the place where the hand was found."""
+    seen: list[tuple[str, Observation, Array]] = []
+    search.trace = lambda stage, observation, best: seen.append((stage, observation, observation.in_camera_frame(best)))
+    joints = {name: np.full((len(frames.frames), 21, 3), np.nan) for name in (*_STAGES.values(), "final")}
+    for row, (frame, wanted) in enumerate(zip(frames.frames, frames.wanted, strict=True)):
         seen.clear()
-        if found := sensor.locate(depth_frame(pixels, clip.camera), Wanted(SIDES[clip.hand or "auto"])):
-            final = joints_of(found.state)
-            winner = min(seen, key=lambda item: np.abs(item[2] - final).sum())[1]
-            for stage, view, best in [("final", winner, final), *reversed(seen)]:  # the first starts come last
-                if view is winner:
-                    joints.setdefault(stage, np.full_like(truths, np.nan))[row] = best
-    return {stage: metrics.report(found, truths)["mpjpe"] for stage, found in joints.items()}
+        for found in search.detect(frame, wanted):
+            joints["final"][row] = final = joints_of(found.state)
+            winner = min(seen, key=lambda item: np.abs(joints_of(item[2]) - final).sum())[1]
+            for stage, observation, best in reversed(seen):
+                if observation is winner:
+                    joints[_STAGES[stage]][row] = joints_of(best)
+    return {name: float(errors_of(found, frames).mean()) for name, found in joints.items()}
+
+
+def table(chosen: list[Frames], rivals: bool = True, paper: bool = False) -> Table:
+    """With `rivals`, also the final error, and those of the search with no fit and with no networks."""
+    networks = open_networks(DEPTH)
+    others: dict[str, Networks] = {"--no-fit": networks, "nearest neighbour": nearest(networks)} if rivals else {}
+    estimates = {name: located(Search(DEPTH, each, fit=False)) for name, each in others.items()}
+    if paper:
+        estimates["paper"] = located(PaperMethod(DEPTH, networks, open_networks(DEPTH, "paper")))
+    rows = [["MPJPE [mm]", *_STAGES.values(), *["final"] * rivals, *estimates]]
+    for frames in chosen:
+        errors = stages(Search(DEPTH, networks), frames)
+        errors |= {name: errors_of(timed(estimate, frames)[0], frames).mean() for name, estimate in estimates.items()}
+        rows.append([frames.name, *(f"{errors[name]:.1f}" for name in rows[0][1:])])
+    return rows
 
 
 @click.command(help=__doc__)
@@ -59,21 +64,8 @@ def stages(sensor: DepthSensor, labelled: Labelled) -> dict[str, float]:
 @click.option("--frames", default=600, help="How many frames to simulate.")
 @click.option("--paper", is_flag=True, help="Add the paper's method, and build its bank if need be.")
 def main(datasets: tuple[Path, ...], frames: int, paper: bool) -> None:
-    networks = NetworkCache(open_bank())
-    networks.fill()
-    tables = networks.bank.tables
-    names = ["initialiser", "loop", "fit", "final", "--no-fit", "nearest neighbour", *["paper"] * paper]
-    click.echo(f"| MPJPE [mm] | {' | '.join(names)} |\n{'|---' * (len(names) + 1)}|")
-    for path in datasets or [None]:
-        labelled = list(read_labelled(path)) if path else simulated(frames)
-        errors = stages(DepthSensor(tables, networks), labelled)
-        row = [errors[stage] for stage in ("initialiser", "specialists", "fit", "final")]
-        for rival in (networks, nearest(networks)):
-            row.append(stages(DepthSensor(tables, rival, fit=False), labelled)["final"])
-        if paper:
-            results = Results(Estimator(method="paper").stream((clip for clip, _ in labelled), jobs=1))
-            row.append(metrics.report(results.joints, np.concatenate([truth for _, truth in labelled]))["mpjpe"])
-        click.echo(f"| {path.stem if path else 'simulated'} | {' | '.join(f'{value:.1f}' for value in row)} |")
+    chosen = [sets.read(path, Given()).sideless() for path in datasets] or sets.simulated(DEPTH.name, frames)
+    click.echo(markdown(table(chosen, paper=paper)), nl=False)
 
 
 if __name__ == "__main__":

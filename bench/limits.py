@@ -5,31 +5,32 @@ of memory is the rate at which NumPy sums an array that fits no cache. Each kern
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import click
 import numpy as np
 
-from rbfhand import starts
-from rbfhand.bank.cache import NetworkCache
-from rbfhand.bank.default import open_bank
-from rbfhand.basis import Basis
+from rbfhand.bank.default import open_networks
 from rbfhand.bench.speed import reference_ms
-from rbfhand.depth import fit as depth_fit
-from rbfhand.depth.energy import MOST_FITTED
+from rbfhand.bench.tables import Table, markdown
+from rbfhand.depth import initialiser
+from rbfhand.depth.objective import DepthObjective
+from rbfhand.depth.sensor import DEPTH
+from rbfhand.depth.settings import ALL_POINTS
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CAPSULES
-from rbfhand.network import INITIALISER, ROTATION
-from rbfhand.sensor import Wanted
-from rbfhand.synth import scenes, thermal_scenes
-from rbfhand.thermal import fit as thermal_fit
+from rbfhand.rbf.network import INITIALISER, ROTATION
+from rbfhand.rbf.projection import Projection
+from rbfhand.search.hypotheses import hypotheses_of
+from rbfhand.synth.depth import scenes
+from rbfhand.synth.thermal import scenes as thermal_scenes
 from rbfhand.thermal import hypotheses
 from rbfhand.thermal.appearance import PARTS
 from rbfhand.thermal.clean import clean
-from rbfhand.thermal.evidence import evidence_of
-from rbfhand.thermal.lens import PIXELS
-from rbfhand.thermal.signs import Signs
+from rbfhand.thermal.mlx90640 import LENSES, PIXELS, SHAPE
+from rbfhand.thermal.objective import ThermalObjective
+from rbfhand.thermal.sensor import THERMAL
 from rbfhand.thermal.silhouette import LAYERS, TAPS
 
 _STATES, _REPEATS = 14, 200
@@ -45,50 +46,52 @@ def _seconds(action: Callable[[], object], repeats: int = _REPEATS) -> float:
     return float(np.median(times))
 
 
-def _row(name: str, action: Callable[[], object], work: float, unit: str, limit: float) -> None:
+def _row(name: str, action: Callable[[], object], work: float, unit: str, limit: float) -> list[str]:
     seconds = _seconds(action)
-    click.echo(f"| {name} | {1e6 * seconds:.0f} | {work / seconds / 1e9:.1f} {unit} | {work / seconds / limit:.0%} |")
+    return [name, f"{1e6 * seconds:.0f}", f"{limit / 1e9:.0f} {unit}", f"{work / seconds / limit:.0%}"]
 
 
-def _depth(arithmetic: float, memory: float) -> None:
-    networks, film, rng = NetworkCache(open_bank()), scenes.film(1, seed=1), np.random.default_rng(0)
+def _depth(arithmetic: float, memory: float) -> Iterator[list[str]]:
+    networks, film, rng = open_networks(DEPTH), scenes.film(1, seed=1), np.random.default_rng(0)
     networks.preload()
-    tables, view = networks.bank.tables, DepthView(film.depth[0], 1.0, film.camera, state.centres_of(film.states[0]))
-    states = np.tile(state.turned(film.states[0], view.axes.T), (_STATES, 1))
-    close, features = Basis.named(tables, "close"), view.close_features(states)
+    tables = networks.tables
+    view = DepthView(DEPTH.frame(film.frames[0], film.camera), state.centres_of(film.states[0]))
+    rows = hypotheses_of(np.tile(state.turned(film.states[0], view.axes.T), (_STATES, 1)))
+    close, features = Projection.named(tables, "close"), view.close_features(rows)
     samples, chosen = close.project(features), iter(rng.integers(len(tables["rotations"]), size=(_REPEATS, _STATES, 1)))
-    size = _STATES * networks.get(ROTATION).memory.nbytes
-    _row("14 specialists, from memory", lambda: networks.poll(ROTATION, next(chosen), samples), size, "GB/s", memory)
-    first, questions = networks.get(INITIALISER), starts.posed(starts.QUESTIONS.reshape(-1, 3, 3))
-    asked = Basis.named(tables, "wide").project(view.wide_features(questions))
+    size, name = _STATES * networks.get(ROTATION).memory.nbytes, "14 specialists, one sample each"
+    yield _row(name, lambda: networks.poll(ROTATION, next(chosen), samples), size, "GB/s", memory)
+    first, queries = networks.get(INITIALISER), initialiser.posed(initialiser.QUERIES.reshape(-1, 3, 3))
+    asked = Projection.named(tables, "wide").project(view.wide_features(queries))
     work = first.centres * (asked.size + len(asked) * first.outputs)
-    _row("The depth initialiser, 24 questions", lambda: first.predict(asked), work, "G/s", 2 * arithmetic)
+    yield _row("The depth initialiser, 24 queries", lambda: first.predict(asked), work, "G/s", 2 * arithmetic)
     work = 2 * np.count_nonzero(features.reshape(_STATES, -1, 2).any(2)) * samples.shape[1]
-    _row("14 descriptors' projection", lambda: close.project(features), work, "G/s", 2 * arithmetic)
-    fitter = depth_fit.Fitter(tables)
-    prior, work = fitter.prior(Wanted()), _STATES * MOST_FITTED * len(CAPSULES) * _MATCH
-    name = "Scoring 14 hands on 256 points, counting only the capsules' distances"
-    _row(name, lambda: fitter.polish(view, states, prior, MOST_FITTED, 0), work, "G/s", arithmetic)
+    yield _row("Projecting 14 depth descriptors", lambda: close.project(features), work, "G/s", 2 * arithmetic)
+    objective, work = DepthObjective(tables, DEPTH.settings), _STATES * ALL_POINTS * len(CAPSULES) * _MATCH
+    name = "Scoring 14 hands on 256 points, counting only the distances to capsules"
+    yield _row(name, lambda: objective.fit(view, rows, objective.any_hand, ALL_POINTS, 0), work, "G/s", arithmetic)
 
 
-def _thermal(arithmetic: float) -> None:
-    film, signs = thermal_scenes.film(1, seed=1, busy=0), Signs.of(open_bank(None, "thermal").tables, 1)
-    evidence, fitter = evidence_of(clean(film.thermal)[0], film.lens, film.states[0]), thermal_fit.Fitter()
-    guesses, weights = hypotheses.Guesses(film.states, np.zeros(1, np.float32), 0, 0.0), np.ones(6, np.float32)
-    tried = hypotheses.propose(guesses, signs, 1.0, _STATES, 1.0, None)
+def _thermal(arithmetic: float) -> list[str]:
+    film, regime = thermal_scenes.film(1, seed=1, busy=0), THERMAL.settings.far
+    objective = ThermalObjective(open_networks(THERMAL).tables, THERMAL.settings, SHAPE)
+    evidence = objective.read_evidence(clean(film.frames)[0], LENSES[55], film.states[0])
+    answers = hypotheses.Answers(hypotheses_of(film.states), 0, 0.0)
+    tried = hypotheses.propose(answers, objective.modes[regime], 1.0, _STATES, 1.0, None)
     work = _STATES * PIXELS * (3 * LAYERS * TAPS + PARTS * (PARTS + 7) // 2)
     name = "Scoring 14 hands on a thermal frame, counting only the blur and the temperatures"
-    _row(name, lambda: fitter.polish(evidence, tried, guesses, signs, weights, 0), work, "G/s", arithmetic)
+    return _row(name, lambda: objective.fit(evidence, tried, answers, regime, 0), work, "G/s", arithmetic)
+
+
+def table() -> Table:
+    large = np.ones(2**26, np.int64)
+    arithmetic, memory = 1024**3 / reference_ms() * 1e3, large.nbytes / _seconds(large.sum, 5)
+    return [["Kernel", "Time [µs]", "Limit", "Of the limit"], *_depth(arithmetic, memory), _thermal(arithmetic)]
 
 
 @click.command(help=__doc__)
 def main() -> None:
-    large = np.ones(2**26, np.int64)
-    arithmetic, memory = 1024**3 / reference_ms() * 1e3, large.nbytes / _seconds(large.sum, 5)
-    click.echo(f"Limits: {arithmetic / 1e9:.0f} G multiply-adds a second, {memory / 1e9:.1f} GB/s")
-    click.echo("| Kernel | Time [µs] | Rate | Of the limit |\n|---|---|---|---|")
-    _depth(arithmetic, memory)
-    _thermal(arithmetic)
+    click.echo(markdown(table()), nl=False)
 
 
 if __name__ == "__main__":

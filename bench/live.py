@@ -14,14 +14,16 @@ import time
 import tty
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 import psutil
 
 from rbfhand.arrays import Array
-from rbfhand.io.recordings import read_recorded
-from rbfhand.synth.thermal_scenes import film
+from rbfhand.bench.tables import Table
+from rbfhand.io.recordings import read_recording
+from rbfhand.synth.thermal.scenes import film
 
 _RATE, _PULLS, _FILM = 64, 10, 2000
 
@@ -68,11 +70,9 @@ def _numbered(frames: Array, number: int) -> Array:
     return frame
 
 
-@click.command(help=__doc__)
-@click.option("--seconds", default=600.0)
-def main(seconds: float) -> None:
+def soak(seconds: float) -> dict[str, Any]:
     count, rng = round(seconds * _RATE), np.random.default_rng(0)
-    frames = np.nan_to_num(film(min(count, _FILM) // 4 + 1, 1, busy=0).thermal).clip(-40, 300).round(2).repeat(4, 0)
+    frames = np.nan_to_num(film(min(count, _FILM) // 4 + 1, 1, busy=0).frames).clip(-40, 300).round(2).repeat(4, 0)
     frames[-len(frames) // 10 :] = (22 + rng.normal(0, 0.2, frames[-len(frames) // 10 :].shape)).round(2)
     sent, heard, memory = np.zeros(count), list[float](), []
     with tempfile.TemporaryDirectory() as folder:
@@ -101,25 +101,33 @@ def main(seconds: float) -> None:
             process.terminate()
             listener.join()
         cable.unplug()
-        taken = np.array(read_recorded(recording)[0])
+        taken = np.array(read_recording(recording).frames)
     numbers = np.rint(taken[:, 0, :3] * 100).astype(int) % 100 @ (1, 100, 10000)
     corrupt = sum(
         not np.allclose(frame, _numbered(frames, n), atol=0.004) for frame, n in zip(taken, numbers, strict=True)
     )
     latency = 1e3 * (np.array(heard) - sent[numbers.clip(0, count - 1)][: len(heard)])[numbers[: len(heard)] > 0]
     figures = {f"p{share}_ms": round(float(np.percentile(latency, share)), 2) for share in (50, 99)}
-    click.echo(
-        json.dumps(
-            {
-                "sent": count,
-                "taken": len(latency),
-                "corrupt": corrupt,
-                "crashed": crashed,
-                **figures,
-                "memory_mb": memory,
-            }
-        )
-    )
+    return {
+        "sent": count,
+        "taken": len(latency),
+        "corrupt": corrupt,
+        "crashed": crashed,
+        **figures,
+        "memory_mb": memory,
+    }
+
+
+def table(figures: dict[str, Any]) -> Table:
+    head = ["Sent", "Estimated", "Corrupt", "Median latency [ms]", "99th percentile", "Memory, first and last [MB]"]
+    memory = f"{figures['memory_mb'][0]}, {figures['memory_mb'][-1]}"
+    return [head, [*"{sent:,} {taken:,} {corrupt} {p50_ms:.1f} {p99_ms:.1f}".format(**figures).split(), memory]]
+
+
+@click.command(help=__doc__)
+@click.option("--seconds", default=600.0)
+def main(seconds: float) -> None:
+    click.echo(json.dumps(soak(seconds)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,13 @@ import numpy as np
 
 from rbfhand.api import Estimator
 from rbfhand.arrays import Array
-from rbfhand.bank.workers import one_blas_thread
-from rbfhand.camera import Camera
+from rbfhand.bench.tables import Table, markdown
+from rbfhand.geometry.camera import Camera
 from rbfhand.io.clips import read_clip
-from rbfhand.synth import scenes, thermal_scenes
+from rbfhand.parallel.workers import one_blas_thread
+from rbfhand.synth.depth import scenes
+from rbfhand.synth.scenes import Scenes
+from rbfhand.synth.thermal import scenes as thermal_scenes
 
 
 def _seconds(action: Callable[..., Any], *arguments: Any) -> float:
@@ -36,67 +39,81 @@ def reference_ms() -> float:
         return min(_seconds(np.dot, matrix, matrix) for _ in range(9)) * 1e3
 
 
-def _row(name: str, value: str) -> None:
-    click.echo(f"| {name} | {value} |")
-
-
-def _per_frame(name: str, frames: Array, camera: Camera | None, **options: Any) -> None:
+def _per_frame(name: str, frames: Array, camera: Camera | None, **options: Any) -> list[str]:
     """Through the API, on the second pass: the first loads the networks into memory."""
     estimator = Estimator(camera, **options)
     for _ in range(2):
         estimator.reset()
         times = np.array([_seconds(estimator.estimate, frame) for frame in frames]) * 1e3
-    _row(
-        name,
-        f"median {np.median(times):.2f} ms, mean {times.mean():.2f}, 99th percentile {np.percentile(times, 99):.1f}",
-    )
+    return [name, f"{np.median(times):.2f}", f"{times.mean():.2f}", f"{np.percentile(times, 99):.1f}"]
 
 
-def _command(*arguments: Path | str, **variables: Path) -> tuple[float, float]:
-    """Its time [s], and the most memory that one of its processes had [MB]."""
+def frame_table(files: Iterable[Path], frames: int) -> Table:
+    rows = [["Frames", "Median [ms]", "Mean", "99th percentile"]]
+    for file in files:
+        clip = read_clip(file)
+        rows.append(_per_frame(file.stem, clip.frames, clip.camera))
+        rows.append(_per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, track=True))
+    film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
+    warm, empty = thermal_scenes.film(frames, seed=1, busy=0), thermal_scenes.stills(frames, 2, present=False, busy=0.4)
+    return [
+        *rows,
+        _per_frame("Depth, 320 × 240: a hand and arm before a wall", film.frames, film.camera),
+        _per_frame("The same at 1280 × 720", scenes.film(frames, 1, large, (720, 1280)).frames, large),
+        _per_frame("The same at 320 × 240, `--track`", film.frames, film.camera, track=True),
+        _per_frame("The same, not tracked, no intrinsics", film.frames, None),
+        _per_frame("Depth: clutter with a hand", scenes.stills(frames, seed=1).frames, scenes.CAMERA),
+        _per_frame(
+            "Depth: clutter with no hand", scenes.stills(frames, seed=2, with_hands=False).frames, scenes.CAMERA
+        ),
+        _per_frame("Thermal: a moving hand", warm.frames, None),
+        _per_frame("The same, `--track`", warm.frames, None, track=True, fps=16),
+        _per_frame("The same, not tracked, `--method nano`", warm.frames, None, method="nano"),
+        _per_frame("Thermal: clutter with no hand", empty.frames, None),
+        ["Reference: a 1024 × 1024 float32 product, at best", f"{reference_ms():.1f}", "–", "–"],
+    ]
+
+
+def command(*arguments: Path | str, **variables: Path) -> tuple[float, float]:
+    """Its time [s], and the most memory that one of its processes had [MB], or that this one has if that is more."""
     environment = os.environ | {name: str(path) for name, path in variables.items()}
     start, quiet = time.perf_counter(), subprocess.DEVNULL
-    command = [sys.executable, "-m", "rbfhand", *map(str, arguments)]
-    with subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet) as process:
+    line = [sys.executable, "-m", "rbfhand", *map(str, arguments)]
+    with subprocess.Popen(line, env=environment, stdout=quiet, stderr=quiet) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise click.ClickException(f"{' '.join(command)} failed")
+        raise click.ClickException(f"{' '.join(line)} failed")
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def _commands(sensor: str, pixels: Array, cold: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        frame, home = Path(folder, "frame.npy"), Path(folder, "home")
-        np.save(frame, pixels)
-        _row(
-            f"`rbfhand estimate frame.npy`, {sensor}",
-            f"{np.median([_command('estimate', frame)[0] for _ in range(5)]):.2f} s",
-        )
-        if cold:
-            first, _ = _command(
-                "estimate", frame, RBFHAND_HOME=Path(folder, "first"), NUMBA_CACHE_DIR=Path(folder, "code")
-            )
-            _row("The first one: compiling and the default bank", f"{first:.0f} s")
-            built, memory = _command("synth", "--sensor", sensor, RBFHAND_HOME=home)
-            disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9
-            _row(
-                f"`rbfhand synth --sensor {sensor}`",
-                f"{built:.0f} s, {disk:.2f} GB on disk, at most {memory / 1e3:.1f} GB of memory",
-            )
+def _commands(sensor: str, film: Scenes, cold: bool, batch: int, folder: Path) -> Iterator[tuple[str, str]]:
+    np.save(frame := folder / "frame.npy", film.frames[0])
+    yield "`rbfhand estimate frame.npy`", f"{np.median([command('estimate', frame)[0] for _ in range(5)]):.2f} s"
+    if cold:
+        code, home = {"NUMBA_CACHE_DIR": folder / "code"}, folder / "home"
+        first, _ = command("estimate", frame, RBFHAND_HOME=folder / "first", **code)
+        yield "The first one on a machine, with compiling and the default bank, on all cores", f"{first:.0f} s"
+        built, memory = command("synth", "--sensor", sensor, RBFHAND_HOME=home, **code)
+        disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9
+        yield "`rbfhand synth`, on all cores", f"{built:.0f} s; {disk:.2f} GB on disk, {memory / 1e3:.1f} GB of memory"
+    if batch:
+        np.save(stack := folder / "frames.npy", film.frames)
+        inputs, camera = [stack] * (batch // len(film.frames)), ",".join(map(str, film.camera.intrinsics))
+        runs = [command("estimate", *inputs, "--intrinsics", camera, "--jobs", n, "-o", folder / "a.npz") for n in "12"]
+        (one, first), (two, second) = runs
+        yield f"`rbfhand estimate --jobs 1`, {len(inputs) * len(film.frames):,} frames", f"{one:.0f} s; {first:.0f} MB"
+        yield "The same, `--jobs 2`", f"{two:.0f} s, {one / two:.2f}× as fast; {second:.0f} MB a process"
 
 
-def _batches(sensor: str, frames: Array, camera: Camera, count: int) -> None:
-    """The frames again and again, as files of them."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(stack := Path(folder, "frames.npy"), frames)
-        given = ["--intrinsics", ",".join(map(str, camera.intrinsics))] * (sensor == "depth")
-        inputs = [stack] * (count // len(frames))
-        runs = [_command("estimate", *inputs, *given, "--jobs", jobs, "-o", Path(folder, "a.npz")) for jobs in "12"]
-    (one, first), (two, second) = runs
-    _row(
-        f"`rbfhand estimate`, {len(inputs) * len(frames):,} {sensor} frames",
-        f"{one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×; {first:.0f} and {second:.0f} MB a process",
-    )
+def command_table(frames: int, cold: bool, batch: int) -> Table:
+    """Call it before this process has grown, since children start with its memory."""
+    films = {"depth": scenes.film(frames, seed=1), "thermal": thermal_scenes.film(frames, seed=1, busy=0)}
+    rows: dict[str, list[str]] = {}
+    for sensor, film in films.items():
+        with tempfile.TemporaryDirectory() as folder:
+            for name, figure in _commands(sensor, film, cold, batch, Path(folder)):
+                rows.setdefault(name, [name]).append(figure)
+    return [["Command", *map(str.title, films)], *rows.values()]
 
 
 @click.command(help=__doc__)
@@ -105,30 +122,8 @@ def _batches(sensor: str, frames: Array, camera: Camera, count: int) -> None:
 @click.option("--frames", default=300, help="How many frames to simulate for each row.")
 @click.option("--batch", default=0, help="Also time the command on so many frames of each sensor.")
 def main(files: tuple[Path, ...], cold: bool, frames: int, batch: int) -> None:
-    click.echo("| What | Measured |\n|---|---|")
-    _row("Reference: 1024² float32 product", f"{reference_ms():.1f} ms")
-    film, large = scenes.film(frames, seed=1), Camera.centred((720, 1280), 750.0)
-    warm = thermal_scenes.film(frames, seed=1, busy=0)
-    for sensor, first in (("thermal", warm.thermal[0]), ("depth", film.depth[0])):
-        _commands(sensor, first, cold)  # before this process grows, since children start with its memory
-    if batch:
-        _batches("thermal", warm.thermal, warm.lens, batch)
-        _batches("depth", film.depth, film.camera, batch)
-    _per_frame("320×240, hand and arm before a wall", film.depth, film.camera)
-    _per_frame("The same at 1280×720", scenes.film(frames, 1, large, (720, 1280)).depth, large)
-    _per_frame("320×240, `--track`", film.depth, film.camera, track=True)
-    _per_frame("320×240, no intrinsics", film.depth, None)
-    _per_frame("320×240, cluttered", scenes.stills(frames, seed=1).depth, scenes.CAMERA)
-    _per_frame("320×240, cluttered, no hand", scenes.stills(frames, seed=2, with_hands=False).depth, scenes.CAMERA)
-    _per_frame("Thermal, a hand in a plain room", warm.thermal, None)
-    _per_frame("The same, `--track`", warm.thermal, None, track=True, fps=16)
-    _per_frame("The same, `--method nano`", warm.thermal, None, method="nano")
-    _per_frame("Thermal, cluttered, no hand", thermal_scenes.stills(frames, 2, present=False, busy=0.4).thermal, None)
-    for file in files:
-        clip = read_clip(file)
-        lens = getattr(clip.camera, "lens", None)
-        _per_frame(file.stem, clip.frames, clip.camera, lens=lens)
-        _per_frame(f"{file.stem}, `--track`", clip.frames, clip.camera, lens=lens, track=True)
+    click.echo(markdown(command_table(frames, cold, batch)))
+    click.echo(markdown(frame_table(files, frames)), nl=False)
 
 
 if __name__ == "__main__":

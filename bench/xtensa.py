@@ -10,17 +10,19 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.export.c_source import c_files
-from rbfhand.export.checked import traffic
-from rbfhand.nano.model import Weights
-from rbfhand.synth.thermal_scenes import stills
+from rbfhand.bench.tables import Table
+from rbfhand.cnn.export.c_source import c_files
+from rbfhand.cnn.export.checked import traffic
+from rbfhand.cnn.nano.model import Weights
+from rbfhand.synth.thermal.scenes import stills
 from rbfhand.thermal.clean import clean
+from rbfhand.thermal.mlx90640 import LENSES
 
 COMPILER, EMULATOR = "xtensa-lx106-elf-gcc", "qemu-xtensa"
 _FLAGS = "-std=c99 -O2 -Wall -Wextra -Werror -nostdlib -static -ffreestanding"
@@ -86,9 +88,18 @@ def instructions(weights: Weights, flows: Mapping[str, tuple[Array, Array]], fra
     return counts
 
 
-if __name__ == "__main__":
+def _counts(frames: int) -> Iterator[dict[str, int]]:
     model = Weights.load()
-    for lens in (55, 110):
-        scenes = stills(int(sys.argv[1]) if sys.argv[1:] else 100, lens=lens)
-        counted = instructions(model, traffic(model, clean(scenes.thermal), scenes.lens), len(scenes.thermal))
-        print(json.dumps({"lens": lens, "mean": round(counted.mean()), "most": int(counted.max())}))
+    for number, lens in LENSES.items():
+        counted = instructions(model, traffic(model, clean(stills(frames, lens=number).frames), lens), frames)
+        yield {"lens": number, "mean": round(counted.mean()), "most": int(counted.max())}
+
+
+def table(frames: int) -> Table:
+    rows = ([f"{row['lens']}°", f"{row['mean'] / 1e6:.1f} M", f"{row['most'] / 1e6:.1f} M"] for row in _counts(frames))
+    return [["Lens", "Mean instructions for a frame", "Most"], *rows]
+
+
+if __name__ == "__main__":
+    for counts in _counts(int(sys.argv[1]) if sys.argv[1:] else 100):
+        print(json.dumps(counts))

@@ -15,8 +15,8 @@ from rbfhand.cli.evaluate import estimate_labelled
 @estimator_options
 def command(dataset: Path, output: Path, jobs: int | None, **options: Any) -> None:
     """Fit a small correction to your own labelled frames."""
-    from rbfhand.correction import Correction
-    from rbfhand.io.labelled import read_labelled
+    from rbfhand.adaptation.correction import Correction
+    from rbfhand.io.datasets.labelled import read_labelled
 
     if options["correction"]:
         raise click.UsageError("a correction is fitted to uncorrected poses; leave out --correction")

@@ -30,10 +30,12 @@ def command(
     check_extra("bench", "the comparison", "onnx", "onnxruntime", "psutil", "torch")
     check_writable(output / "report.json")
     from rbfhand.bench.comparison.run import compare
+    from rbfhand.bench.comparison.sets import read
 
     sensors = [options["sensor"]] if options["sensor"] else ["thermal", "depth"]
     study = not (quick or datasets) if studies is None else studies
-    report = compare(output, list(datasets), given(options), sensors, frames or (80 if quick else 1000), quick, study)
+    count = frames or (80 if quick else 1000)
+    report = compare(output, [read(path, given(options), count) for path in datasets], sensors, count, quick, study)
     for about in report["sets"]:
         click.echo(about["name"])
         for row in about["methods"]:

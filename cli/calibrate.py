@@ -17,7 +17,7 @@ def command(
     inputs: tuple[Path, ...], output: Path | None, distance: float | None, jobs: int | None, **options: Any
 ) -> None:
     """Measure one person's hand from a few frames that show it open."""
-    from rbfhand.calibration import Calibration
+    from rbfhand.adaptation.calibration import Calibration
     from rbfhand.io.clips import files_in, read_clips
 
     files = [file for path in inputs for file in files_in(path)]

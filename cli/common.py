@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from rbfhand import sensors
 from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def _jobs(context: click.Context, parameter: click.Parameter, value: int | None)
 
 JOBS = click.option("--jobs", type=click.IntRange(-1), callback=_jobs, help="Cores to use; -1 is all of them.")
 SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Share the work out on this Dask cluster.")
-SENSORS = click.Choice(["depth", "thermal"])
+SENSORS = click.Choice(sensors.names())
 _FRAME_OPTIONS = (
     click.option("--bank", type=PATH, metavar="DIR", help="A bank other than the largest one kept."),
     click.option("--sensor", type=SENSORS, help="The kind of frame, if its shape does not tell."),
@@ -93,7 +94,7 @@ def estimator_for(options: dict[str, Any]) -> "Estimator":
 
 def api_options(options: dict[str, Any]) -> dict[str, Any]:
     """The command's options as the API takes them."""
-    from rbfhand.calibration import Calibration
+    from rbfhand.adaptation.calibration import Calibration
 
     options = dict(options)
     if size := options.pop("hand_size", None):
@@ -110,11 +111,9 @@ def option_files(options: dict[str, Any]) -> list[Path | str | None]:
 
 def mention_estimated_camera(results: Iterable["Result"]) -> bool:
     """Say so if any result's focal length was estimated or its lens assumed, and return whether one was."""
-    assumed = {hasattr(result.camera, "lens") for result in results if result.camera and result.camera.estimated}
-    if False in assumed:
-        click.echo("No camera was given, so the focal length is estimated from the hand.", err=True)
-    if True in assumed:
-        click.echo("No lens was given, so it is taken to be the 55° one; for the wide one, add --lens 110.", err=True)
+    assumed = {result.origin.sensor for result in results if result.camera and result.camera.estimated}
+    for name in sorted(assumed):
+        click.echo(sensors.named(name).assumed_camera, err=True)
     return bool(assumed)
 
 

@@ -18,19 +18,14 @@ def command(output: Path, sensor: str, bank: Path | None, seed: int) -> None:
     """Estimate poses on generated frames and save a picture."""
     import numpy as np
 
-    from rbfhand import metrics, plots
+    from rbfhand import sensors
     from rbfhand.api import Estimator
-    from rbfhand.camera import Camera
+    from rbfhand.evaluation import metrics, plots
     from rbfhand.hand.kinematics import joints_of
-    from rbfhand.sensor import Frame
-    from rbfhand.synth import scenes, thermal_scenes
+    from rbfhand.search.detection import Frame
+    from rbfhand.synth.simulator import simulator_of
 
-    camera: Camera
-    if sensor == "thermal":
-        pixels, states, camera = thermal_scenes.film(320, seed, busy=0)
-        pixels, states = pixels[::8], states[::8]
-    else:
-        pixels, states, camera = scenes.stills(40, seed)
+    pixels, states, camera = simulator_of(sensors.named(sensor)).examples(40, seed)
     results = Estimator(camera, bank=bank, sensor=sensor).estimate_batch(pixels)
     errors = metrics.joint_errors(results.joints, joints_of(states)).mean(1)
     nearest = np.argsort(states[:, 2])[:5]  # their hands are the largest in the picture

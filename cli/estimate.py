@@ -24,9 +24,7 @@ from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.io.clips import Clip, Given
-    from rbfhand.io.writers import Row
-    from rbfhand.results import Result
-    from rbfhand.sensor import Frame
+    from rbfhand.results import Result, Row
 
 _MOST_LISTED = 20  # frames that a terminal is told about one by one
 
@@ -70,8 +68,7 @@ class _Reader:
 @estimator_options
 def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jobs: int | None, **options: Any) -> None:
     """Poses for frames, stacks, folders and logs."""
-    from rbfhand.io.writers import Row, save_rows, write_lines
-    from rbfhand.results import SUFFIXES
+    from rbfhand.results import SUFFIXES, Row, save_rows, write_lines
 
     if output and output.suffix.lower() not in SUFFIXES:
         raise click.BadParameter(f"the name has to end in {', '.join(SUFFIXES)}", param_hint="--output")
@@ -102,9 +99,9 @@ def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jo
         write_lines(rows(), sys.stdout.buffer)
     mention_estimated_camera(early)
     if not any_hand:
-        _explain_absence(estimator.prepare(first, 0))
+        click.echo(first.sensor.explain_absence(estimator.prepare(first, 0)), err=True)
     if plot:
-        from rbfhand import plots
+        from rbfhand.evaluation import plots
 
         places = ((file, clip, index) for file, clip in reader.first for index in range(len(clip.frames)))
         shown = zip(early[: plots.MOST_DRAWN], places, strict=False)
@@ -127,17 +124,6 @@ def _is_earlier_output(file: Path, *outputs: Path | None) -> bool:
     from rbfhand.io.clips import holds_frames
 
     return any(path and path.exists() and path.samefile(file) for path in outputs) and not holds_frames(file)
-
-
-def _explain_absence(frame: "Frame") -> None:
-    """A wrong unit or camera looks just like an empty scene."""
-    from rbfhand.frames import value_range
-
-    thermal, values = hasattr(frame.camera, "lens"), value_range(frame)
-    read = "temperatures of {:.1f} to {:.1f} °C" if thermal else "depths of {:.4g} to {:.0f} mm"
-    check = "--lens, and that the hand is warmer than the room" if thermal else "--depth-unit and the camera"
-    read = read.format(*values) if values else "no readings"
-    click.echo(f"No hand was found. The first frame has {read}; if in doubt, check {check}.", err=True)
 
 
 def _counted(rows: Iterable["Row"]) -> Iterable["Row"]:

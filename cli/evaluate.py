@@ -23,7 +23,7 @@ from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.arrays import Array
-    from rbfhand.io.labelled import Labelled
+    from rbfhand.io.datasets.labelled import Labelled
     from rbfhand.results import Results
 
 
@@ -57,10 +57,10 @@ def estimate_labelled(
 @SCHEDULER
 def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str | None, **options: Any) -> None:
     """Errors, curves and a report on labelled frames: an .npz with joints, MSRA15, ICVL, NYU or TAPOR."""
-    from rbfhand import metrics
-    from rbfhand.cluster import on_cluster
+    from rbfhand.evaluation import metrics
+    from rbfhand.io.datasets.labelled import open_labelled
     from rbfhand.io.files import replacing
-    from rbfhand.io.labelled import open_labelled
+    from rbfhand.parallel.dask_cluster import on_cluster
 
     written = [output / name for name in ("report.json", "errors.png", "uvd.txt")] if output else []
     protect([dataset, *option_files(options)], *written)
@@ -73,7 +73,7 @@ def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str
     report = metrics.report(joints, truth, subset.names, subset.root)
     report["camera_estimated"] = mention_estimated_camera(results)
     if output:
-        from rbfhand.plots import plot_errors
+        from rbfhand.evaluation.plots import plot_errors
 
         with replacing(output / "report.json") as file:
             file.write(json.dumps(report, indent=1).encode())

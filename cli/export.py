@@ -19,11 +19,11 @@ _FRAMES = 100
 )
 def command(output: Path, method: str | None, model: Path | None, formats: tuple[str, ...]) -> None:
     """Write NanoTapor as ONNX, int8 TFLite and C, or Tapor as ONNX. Each is first run and checked."""
-    from rbfhand.export import checked
+    from rbfhand.cnn.export import checked
+    from rbfhand.cnn.model_file import ModelFile, shipped
+    from rbfhand.cnn.nano.model import Weights
     from rbfhand.io.files import replacing
-    from rbfhand.models import ModelFile, shipped
-    from rbfhand.nano.model import Weights
-    from rbfhand.synth.lessons import test_frames
+    from rbfhand.synth.thermal.training_sets import test_frames
 
     file = ModelFile(model or shipped(method or "nano"), method)
     if file.kind == "tapor" and set(formats) - {"onnx"}:

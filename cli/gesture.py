@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rbfhand import sensors
 from rbfhand.cli.common import BAUD, POSITIVE, api_options, estimator_for, given, live_options
 from rbfhand.errors import InputError
 
@@ -26,7 +27,7 @@ def teach(name: str, source: str, seconds: float, replace: bool, baud: int, **op
     from rbfhand.gestures import taught
     from rbfhand.io.clips import files_in, read_clips
     from rbfhand.live.session import is_stored, watch
-    from rbfhand.thermal.lens import Lens
+    from rbfhand.results import Results
 
     if taught.path_of(name).exists() and not replace:
         raise InputError(f"there is a gesture named {name}; add --replace, or choose another name")
@@ -42,8 +43,9 @@ def teach(name: str, source: str, seconds: float, replace: bool, baud: int, **op
             elif update.time > until:
                 break
             results += [update.result] * len(update.result.hands)
-    sensor = "thermal" if results and isinstance(results[0].camera, Lens) else "depth"
-    used = taught.teach(name, [result.hands[0] for result in results], sensor)
+    if not (shown := Results(results)):
+        raise InputError("teaching needs frames with a hand, and found none")
+    used = taught.teach(name, shown.pose, shown.gesture, sensors.named(shown[0].origin.sensor))
     click.echo(f"Learned {name} from {used} frames.")
 
 

@@ -1,7 +1,6 @@
 """The `rbfhand` command. Subcommands import the library only when they run, so that help is instant."""
 
 import gc
-import logging
 import os
 import sys
 
@@ -10,7 +9,7 @@ import click
 import rbfhand
 from rbfhand.cli import adapt, bench, calibrate, demo, estimate, evaluate, export, gesture, live, synth, train
 from rbfhand.cli.common import complain
-from rbfhand.errors import InputError
+from rbfhand.errors import InputError, log_progress
 
 
 @click.group(
@@ -28,9 +27,7 @@ def cli() -> None:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is shared out above BLAS, whose idle threads spin
     gc.set_threshold(100_000)  # importing makes many objects, and frames leave few cycles
-    log = logging.getLogger("rbfhand")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
+    log_progress()
     try:
         cli()
     except InputError as error:

@@ -1,9 +1,11 @@
 """`rbfhand synth`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
+from rbfhand import sensors
 from rbfhand.cli.common import JOBS, PATH, SCHEDULER, SENSORS
 
 
@@ -37,13 +39,15 @@ def command(
         raise click.UsageError("--mesh needs --renderer mesh")
     from rbfhand.bank.build import build
     from rbfhand.bank.cache import NetworkCache
-    from rbfhand.cluster import on_cluster
-    from rbfhand.synth.mesh import MeshRenderer
-    from rbfhand.synth.recipes import recipe_for
-    from rbfhand.synth.tracked import articulations_from
+    from rbfhand.parallel.dask_cluster import on_cluster
+    from rbfhand.synth.mesh.renderer import MeshRenderer
+    from rbfhand.synth.poses.tracked import articulations_from
+    from rbfhand.synth.simulator import simulator_of
 
     pool = articulations_from(poses) if poses else None
-    recipe = recipe_for(sensor, method, MeshRenderer(mesh) if mesh or renderer == "mesh" else None)
+    recipe = simulator_of(sensors.named(sensor)).recipe(
+        method, partial(MeshRenderer, mesh) if mesh or renderer == "mesh" else None
+    )
     if articulations is None:
         articulations = recipe.grid[0] if pool is None else min(recipe.grid[0], len(pool))
     rotations = recipe.grid[1] if rotations is None else rotations

@@ -47,16 +47,16 @@ def command(
         raise click.BadParameter("it is a folder; name a file", param_hint="--output")
     protect([teacher, *([data, *data.rglob("*")] if data else [])], output)
     with needs_extra("torch", "training"):
-        from rbfhand.neural.orders import train
-    from rbfhand.io.recorded import Recorded
-    from rbfhand.lessons import Source
-    from rbfhand.synth.lessons import WIDE, Simulated, test_frames
+        from rbfhand.cnn.pytorch.train_model import train
+    from rbfhand.cnn.training_set import Sampler
+    from rbfhand.cnn.user_set import UserSet
+    from rbfhand.synth.thermal.training_sets import WIDE, Simulated, test_frames
 
     design = shape if kind == "nano" else kind
     order = {"model": design, "seed": seed, "samples": samples or _SAMPLES[design], "data": "simulated"}
-    sources: tuple[Source, Source | None]
+    sources: tuple[Sampler, Sampler | None]
     if data:
-        recorded = Recorded(data, lens, Simulated(seed, 1024, WIDE[kind], empty=1))
+        recorded = UserSet(data, lens, Simulated(seed, 1024, WIDE[kind], empty=1))
         sources, test, order["data"] = (recorded, None), recorded.held_out, recorded.digest
     else:
         simulated, test = Simulated(seed, wide=WIDE[kind]), test_frames()

@@ -7,15 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rbfhand.api import Estimator, Options, estimate
-    from rbfhand.calibration import Calibration
-    from rbfhand.camera import Camera
-    from rbfhand.correction import Correction
+    from rbfhand.adaptation.calibration import Calibration
+    from rbfhand.adaptation.correction import Correction
+    from rbfhand.api import Estimator, estimate
     from rbfhand.errors import InputError
+    from rbfhand.geometry.camera import Camera
     from rbfhand.hand.anatomy import JOINT_NAMES
     from rbfhand.hand.pose import forward_kinematics
     from rbfhand.live.session import Update, watch
-    from rbfhand.rbfn import RBFNRegressor
+    from rbfhand.options import Options
+    from rbfhand.rbf.regressor import RBFNRegressor
     from rbfhand.results import Hand, Result, Results
 
 __version__ = "0.1.0"
@@ -37,15 +38,16 @@ __all__ = [
     "watch",
 ]
 _MODULES = {
-    "api": ("Estimator", "Options", "estimate"),
-    "calibration": ("Calibration",),
-    "camera": ("Camera",),
-    "correction": ("Correction",),
+    "api": ("Estimator", "estimate"),
+    "options": ("Options",),
+    "adaptation.calibration": ("Calibration",),
+    "geometry.camera": ("Camera",),
+    "adaptation.correction": ("Correction",),
     "errors": ("InputError",),
     "hand.anatomy": ("JOINT_NAMES",),
     "hand.pose": ("forward_kinematics",),
     "live.session": ("Update", "watch"),
-    "rbfn": ("RBFNRegressor",),
+    "rbf.regressor": ("RBFNRegressor",),
     "results": ("Hand", "Result", "Results"),
 }
 

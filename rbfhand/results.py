@@ -1,28 +1,29 @@
 """What estimation returns."""
 
+import json
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, BinaryIO, Literal, NamedTuple, overload
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
-from rbfhand.gestures.taught import Namer
+from rbfhand.geometry.camera import Camera
 from rbfhand.hand import state
 from rbfhand.hand.digits import raised_digits
-from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.pose import poses_of
 from rbfhand.hand.state import is_left
-from rbfhand.sensor import Finding
-from rbfhand.thermal.lens import Lens
+from rbfhand.io import writers
+from rbfhand.io.files import replacing
+from rbfhand.search.detection import Detection
 
 FORMAT = 1  # of the .npz file of results
 SUFFIXES = (".npz", ".jsonl", ".csv", ".bvh")
-_DOUBTFUL = 0.2  # a pose of less confidence may be no hand at all, and makes no gesture
+_CHUNK = 1024  # frames that are saved at once
 _UNTRACKED = np.array([[0] * 3, [np.nan] * 3], np.float32)
 
 
@@ -41,12 +42,9 @@ class Hand:
     fingertip_velocity: Array  # (3,) [mm/s]; NaN unless tracking
 
     @classmethod
-    def of(cls, finding: Finding, namer: Namer) -> "Hand":
-        hand, joints = finding.state, joints_of(finding.state)
-        sensor = "thermal" if isinstance(finding.camera, Lens) else "depth"
-        gesture = namer(hand, joints, sensor) if finding.confidence > _DOUBTFUL else "none"
-        shift, velocity = _UNTRACKED if finding.fingertip is None else finding.fingertip
-        about = bool(is_left(hand)), finding.confidence, finding.hidden, gesture
+    def of(cls, found: Detection, joints: Array, gesture: str) -> "Hand":
+        hand, (shift, velocity) = found.state, _UNTRACKED if found.fingertip is None else found.fingertip
+        about = bool(is_left(hand)), found.confidence, found.hidden, gesture
         return cls(joints, poses_of(hand), hand[state.SHAPE :], *about, joints[8] + shift, velocity.copy())
 
     @property
@@ -64,12 +62,21 @@ class Hand:
         return "left" if self.is_left else "right"
 
 
+class Origin(NamedTuple):
+    """What made a result."""
+
+    sensor: str
+    method: str = "rbfn"
+    fit: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """One frame's hands: none or one. `camera` is None if it was neither given nor estimated from a hand."""
 
     hands: tuple[Hand, ...]
     camera: Camera | None
+    origin: Origin
 
     @property
     def hand(self) -> Hand | None:
@@ -99,7 +106,7 @@ class Result:
             }
             for hand in self.hands
         ]
-        return {"hands": hands, "camera": self.camera and asdict(self.camera)}
+        return {"hands": hands, "camera": self.camera and self.camera.to_json()}
 
 
 class Results(Sequence[Result]):
@@ -173,8 +180,6 @@ class Results(Sequence[Result]):
 
     def save(self, path: Path | str, fps: float = 30.0) -> None:
         """As .npz, .jsonl, .csv or .bvh, which needs the frame rate."""
-        from rbfhand.io.writers import save_rows
-
         if Path(path).suffix.lower() not in SUFFIXES:
             raise InputError(f"results are saved as {', '.join(SUFFIXES)}, not as {path}")
         save_rows((("", result) for result in self._results), Path(path), fps)
@@ -187,6 +192,38 @@ class Results(Sequence[Result]):
         return {name: getattr(self, name) for name in names} | {
             "camera": np.array([c.intrinsics if c else np.full(4, np.nan) for c in cameras], np.float32).reshape(-1, 4),
             "camera_estimated": np.array([c is None or c.estimated for c in cameras], bool),
-            "lens": np.array([getattr(c, "lens", 0) for c in cameras], np.int16),
+            "lens": np.array([c.lens if c else 0 for c in cameras], np.int16),
             "format": np.array(FORMAT),
         }
+
+
+Row = tuple[str, Result]  # a frame's source and its result
+
+
+def save_rows(rows: Iterable[Row], path: Path, fps: float) -> None:
+    """In the format that the path's ending names, and in constant memory. The file appears only once it is whole."""
+    with replacing(path) as file:
+        if (suffix := path.suffix.lower()) == ".jsonl":
+            write_lines(rows, file)
+        elif suffix == ".bvh":
+            from rbfhand.io.bvh import write_bvh  # SciPy takes long to import
+
+            write_bvh(_chunks(iter(rows)), file, fps)
+        else:
+            {".npz": writers.write_npz, ".csv": writers.write_csv}[suffix](_chunks(iter(rows)), file)
+
+
+def write_lines(rows: Iterable[Row], file: BinaryIO) -> None:
+    for index, (source, result) in enumerate(rows):
+        file.write(json.dumps({"frame": index, "source": source, **result.to_json()}).encode() + b"\n")
+        file.flush()
+
+
+def _chunks(rows: Iterator[Row]) -> Iterator[dict[str, Array]]:
+    """The last is short, and may be empty."""
+    while True:
+        chunk = list(islice(rows, _CHUNK))
+        sources = np.array([source for source, _ in chunk], str)
+        yield Results(result for _, result in chunk).to_arrays() | {"source": sources}
+        if len(chunk) < _CHUNK:
+            return

@@ -11,8 +11,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from rbfhand.arrays import Array
 from rbfhand.hand import state
-from rbfhand.synth import kkz, prior
-from rbfhand.synth.render import Renderer
+from rbfhand.synth.poses import kkz, prior
+from rbfhand.synth.render.capsules import Renderer
 
 Tables = dict[str, Array]
 Samples = tuple[Array, Array]  # inputs (N, size) and targets (N, outputs)
@@ -60,8 +60,8 @@ def quantise(descriptors: Array, targets: Array) -> Samples:
     return np.rint(descriptors).clip(-127, 127).astype(np.int8), targets.astype(np.float16)
 
 
-def learn_basis(name: str, batches: Iterable[Array], size: int, extras: int = 0) -> Tables:
-    """The tables of a `Basis`: the features' first principal components.
+def learn_projection(name: str, batches: Iterable[Array], size: int, extras: int = 0) -> Tables:
+    """The tables of a `Projection`: the features' first principal components.
 
     The last `extras` features have units of their own, and are each given a set share of the others' variance.
     """

@@ -1,4 +1,3 @@
-import hashlib
 import os
 import pickle
 import shutil
@@ -9,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-# numba notices an edit to a kernel's own file only, not to the helpers and tables that it uses.
-ROOT = Path(__file__).parents[1]
-SOURCES = sorted(file for folder in ("rbfhand", "synth") for file in (ROOT / folder).rglob("*.py"))
-DIGEST = hashlib.sha256(b"".join(file.read_bytes() for file in SOURCES))
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{DIGEST.hexdigest()[:12]}")
+from rbfhand.errors import InputError
+from rbfhand.geometry.rotations import to_matrices
+from rbfhand.hand import state
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.synth.depth import scenes
+from rbfhand.synth.mesh.renderer import MeshRenderer
+from rbfhand.synth.poses import prior
+from rbfhand.synth.thermal import scenes as thermal_scenes
+from rbfhand.thermal.mlx90640 import LENSES
 
-from rbfhand.errors import InputError  # noqa: E402
-from rbfhand.hand import state  # noqa: E402
-from rbfhand.hand.kinematics import joints_of  # noqa: E402
-from rbfhand.rotations import to_matrices  # noqa: E402
-from rbfhand.synth import prior, scenes, thermal_scenes  # noqa: E402
-from rbfhand.synth.mesh import MeshRenderer  # noqa: E402
-from rbfhand.thermal.lens import Lens  # noqa: E402
+ROOT = Path(__file__).parents[1]
+# Tests have homes of their own, and would otherwise compile the kernels in each.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".pytest_cache" / "numba"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -44,6 +43,18 @@ def run():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """A path in the folder of others' data, which is not part of the repository."""
+
+    def shared(name):
+        if not (path := ROOT.parent / "shared" / name).exists():
+            pytest.skip(f"shared/{name} is not beside the checkout")
+        return path
+
+    return shared
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +84,7 @@ def open_hand():
         )
         state.place(hands, np.diag([1, -1, -1])[None], np.array([0, 0, 370 if lens == 55 else 180]))
         conditions = {"room": 22, "skin": 33, "noise": 0.15, "busy": 0}
-        return thermal_scenes.expose(hands, Lens.of(lens), np.random.default_rng(0), **conditions), joints_of(hands[0])
+        return thermal_scenes.expose(hands, LENSES[lens], np.random.default_rng(0), **conditions), joints_of(hands[0])
 
     return open_hand
 
@@ -98,24 +109,27 @@ def write_recording():
 
 
 @pytest.fixture(scope="session")
-def opengl():
-    """The mesh renderer needs a system library. CI has it, so there these tests cannot be skipped."""
-    try:
-        MeshRenderer()
-    except InputError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
+def lacks():
+    """Skip a test for lack of a system package. CI has them all, so there it fails."""
+    return lambda what: (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {what}")
 
 
 @pytest.fixture(scope="session")
-def needs():
-    """The paths of programs. CI has them, so there a test cannot be skipped for lack of one."""
+def opengl(lacks):
+    try:
+        MeshRenderer()
+    except InputError as error:
+        lacks(f"OpenGL: {error}")
+
+
+@pytest.fixture(scope="session")
+def needs(lacks):
+    """The paths of programs."""
 
     def needs(*programs):
         paths = [shutil.which(program) for program in programs]
         if None in paths:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {', '.join(programs)}")
+            lacks(", ".join(programs))
         return paths
 
     return needs

@@ -1,16 +1,17 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import rbfhand
-from rbfhand import metrics
-from rbfhand.camera import Camera
+from rbfhand.evaluation import metrics
+from rbfhand.geometry.camera import Camera
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
-from rbfhand.synth import scenes
-from rbfhand.synth.render import CapsuleRenderer
+from rbfhand.synth.depth import scenes
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 pytestmark = pytest.mark.usefixtures("bank")
 
@@ -21,7 +22,7 @@ def errors(results, states):
 
 @pytest.fixture(scope="module")
 def results(bank, stills):
-    return rbfhand.estimate(stills.depth, stills.camera)
+    return rbfhand.estimate(stills.frames, stills.camera)
 
 
 def test_either_hand_is_found_and_fitted_in_clutter(results, stills):
@@ -44,13 +45,13 @@ def test_the_pose_gives_back_the_joints(results):
 
 
 def test_the_fit_improves_on_the_networks(results, stills):
-    alone = np.median(errors(rbfhand.estimate(stills.depth, stills.camera, fit=False), stills.states))
+    alone = np.median(errors(rbfhand.estimate(stills.frames, stills.camera, fit=False), stills.states))
     assert np.median(errors(results, stills.states)) < 0.7 * alone < 0.7 * 18
 
 
 def test_no_hand_means_no_pose():
     empty = scenes.stills(100, seed=6, with_hands=False)
-    assert rbfhand.estimate(empty.depth, empty.camera).found.mean() <= 0.08
+    assert rbfhand.estimate(empty.frames, empty.camera).found.mean() <= 0.08
     rng = np.random.default_rng(0)
     blank = [np.full((240, 320), value) for value in (0, np.nan, np.inf, -5.0, 800, 65535)]
     for frame in (*blank, rng.uniform(200, 3000, (240, 320)), rng.normal(600, 5, (240, 320))):
@@ -58,27 +59,34 @@ def test_no_hand_means_no_pose():
 
 
 def test_frames_are_independent_whatever_the_order_and_the_jobs(results, stills):
-    again = rbfhand.estimate(stills.depth[69::-1], stills.camera, jobs=2)
+    again = rbfhand.estimate(stills.frames[69::-1], stills.camera, jobs=2)
     np.testing.assert_array_equal(again.joints, results.joints[69::-1])
 
 
 @pytest.mark.parametrize("limits", [{"memory_mb": 0}, {"memory_mb": 3, "disk_mb": 5000}])
 def test_the_cache_does_not_change_results(results, stills, limits):
     estimator = rbfhand.Estimator(stills.camera, **limits)
-    np.testing.assert_array_equal(estimator.estimate_batch(stills.depth[:4]).joints, results.joints[:4])
+    np.testing.assert_array_equal(estimator.estimate_batch(stills.frames[:4]).joints, results.joints[:4])
     assert estimator.cache_stats.memory_bytes <= limits["memory_mb"] * 2**20 and estimator.cache_stats.retrained == 0
 
 
 def test_a_used_estimator_can_be_pickled(results, stills):
     estimator = rbfhand.Estimator(stills.camera)
-    estimator.estimate(stills.depth[0])
+    estimator.estimate(stills.frames[0])
     np.testing.assert_array_equal(
-        pickle.loads(pickle.dumps(estimator)).estimate_batch(stills.depth[:4]).joints, results.joints[:4]
+        pickle.loads(pickle.dumps(estimator)).estimate_batch(stills.frames[:4]).joints, results.joints[:4]
     )
 
 
+@pytest.mark.parametrize("shared", [True, False])
+def test_threads_get_the_poses_that_one_thread_does(shared, results, stills):
+    estimate = rbfhand.Estimator(stills.camera).estimate if shared else lambda one: rbfhand.estimate(one, stills.camera)
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_array_equal(rbfhand.Results(pool.map(estimate, stills.frames)).joints, results.joints)
+
+
 def test_units_types_and_mirroring_do_not_matter(film):
-    frame = film.depth[0]
+    frame = film.frames[0]
     expected = rbfhand.estimate(frame, film.camera).hand.joints
     forms = [
         (np.where(frame > 0, frame / 1000, np.nan), {}),
@@ -101,13 +109,13 @@ def test_units_types_and_mirroring_do_not_matter(film):
 )
 def test_any_camera(camera, shape):
     film = scenes.film(12, 5, camera, shape)
-    assert np.median(errors(rbfhand.estimate(film.depth, camera), film.states)) < 8
+    assert np.median(errors(rbfhand.estimate(film.frames, camera), film.states)) < 8
 
 
 @pytest.mark.parametrize("focal", [170, 250, 380])
 def test_the_focal_length_is_estimated_from_the_hand(focal):
     film = scenes.film(9, 5, Camera.centred((240, 320), focal))
-    found = rbfhand.estimate(film.depth, calibration=rbfhand.Calibration(*film.states[0, state.SHAPE :]))
+    found = rbfhand.estimate(film.frames, calibration=rbfhand.Calibration(*film.states[0, state.SHAPE :]))
     assert all(result.camera.estimated for result in found)
     assert np.median([result.camera.fx for result in found]) == pytest.approx(focal, rel=0.07)
 
@@ -122,14 +130,14 @@ def test_hidden_joints_are_those_behind_the_hand():
 
 
 def test_a_calibration_is_measured_saved_and_obeyed(film, tmp_path):
-    calibration = rbfhand.Calibration.of(rbfhand.estimate(film.depth[::4], film.camera))
+    calibration = rbfhand.Calibration.of(rbfhand.estimate(film.frames[::4], film.camera))
     assert calibration.size == pytest.approx(film.states[0, state.SIZE], rel=0.03)
     calibration.save(tmp_path / "hand.json")
     assert rbfhand.Calibration.load(tmp_path / "hand.json") == calibration
-    sizes = rbfhand.estimate(film.depth[::4], film.camera, calibration=tmp_path / "hand.json").shape[:, 0]
+    sizes = rbfhand.estimate(film.frames[::4], film.camera, calibration=tmp_path / "hand.json").shape[:, 0]
     assert np.nanmax(abs(sizes - calibration.size)) < 1
     with pytest.raises(rbfhand.InputError, match="intrinsics"):
-        rbfhand.Calibration.of(rbfhand.estimate(film.depth[:5]))
+        rbfhand.Calibration.of(rbfhand.estimate(film.frames[:5]))
 
 
 def test_a_calibration_of_format_1_opens(tmp_path):

@@ -6,19 +6,18 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rbfhand.bank import home
+from rbfhand import folders, sensors
 from rbfhand.bank.build import build
 from rbfhand.bank.cache import NetworkCache
 from rbfhand.bank.store import Bank
 from rbfhand.bank.training import train
-from rbfhand.bank.workers import one_blas_thread
 from rbfhand.io.files import replacing
-from rbfhand.synth.depth_recipe import DepthRecipe
-from rbfhand.synth.paper_recipe import PaperRecipe
-from rbfhand.synth.recipes import recipe_for
-from rbfhand.synth.thermal_recipe import ThermalRecipe
+from rbfhand.parallel.workers import one_blas_thread
+from rbfhand.synth.depth.paper_recipe import PaperRecipe
+from rbfhand.synth.depth.recipe import DepthRecipe
+from rbfhand.synth.simulator import simulator_of
+from rbfhand.synth.thermal.recipe import ThermalRecipe
 
-METHODS = {"thermal": ("rbfn",), "depth": ("rbfn", "paper")}
 _TIMED = 6  # networks of each kind
 
 
@@ -31,7 +30,7 @@ class _QuickPaper(PaperRecipe):
 
 
 class _QuickThermal(ThermalRecipe):
-    grid, start_batches, scout_batches, scout_centres, metric_batches = (4096, 8), 56, 20, 1024, (5, 8, 14)
+    grid, start_batches, localiser_batches, localiser_centres, metric_batches = (4096, 8), 56, 20, 1024, (5, 8, 14)
 
 
 _QUICK: dict[type, type] = {DepthRecipe: _QuickDepth, PaperRecipe: _QuickPaper, ThermalRecipe: _QuickThermal}
@@ -49,10 +48,10 @@ class Built(NamedTuple):
 
 def built(sensor: str, method: str, grid: tuple[int, int] | None = None, quick: bool = False) -> Built:
     """The default bank, one of another size, or a `quick` one, all of whose networks learn from few samples."""
-    recipe = recipe_for(sensor, method)
+    recipe = simulator_of(sensors.named(sensor)).recipe(method)
     recipe = _QUICK[type(recipe)](recipe.renderer) if quick else recipe
     articulations, rotations = grid or recipe.grid
-    path = home.root() / "bench" / f"{sensor}-{method}-{'quick' if quick else f'{articulations}x{rotations}'}"
+    path = folders.cache() / "bench" / f"{sensor}-{method}-{'quick' if quick else f'{articulations}x{rotations}'}"
     note, started = path.with_suffix(".json"), time.process_time()
     if not note.exists():  # then its cost is not known
         shutil.rmtree(path, ignore_errors=True)
@@ -68,7 +67,7 @@ def built(sensor: str, method: str, grid: tuple[int, int] | None = None, quick: 
 def _network_seconds(bank: Bank) -> dict[str, float]:
     """From a few of each kind, since the cache may hold the rest already."""
     seconds = {}
-    for kind, settings in bank.manifest["networks"].items():
+    for kind, settings in bank.settings.items():
         count = sum(key[0] == kind for key in bank.networks())
         started, timed = time.process_time(), min(count, _TIMED)
         with one_blas_thread():

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import psutil
 
-from rbfhand import metrics
 from rbfhand.arrays import Array
-from rbfhand.bank.workers import one_blas_thread
 from rbfhand.bench.comparison.methods import Banks, Estimate, method
 from rbfhand.bench.comparison.sets import Frames
+from rbfhand.evaluation import metrics
+from rbfhand.parallel.workers import one_blas_thread
 
 _RESAMPLES = 1000
 
@@ -21,9 +21,9 @@ def timed(estimate: Estimate, frames: Frames) -> tuple[Array, Array]:
     """The joints (N, 21, 3), NaN where there is no hand, and the processor time that each frame took [ms]."""
     joints, times = np.full((len(frames.frames), 21, 3), np.nan, np.float32), np.empty(len(frames.frames))
     with one_blas_thread():
-        for index, question in enumerate(zip(frames.frames, frames.wanted, strict=True)):
+        for index, query in enumerate(zip(frames.frames, frames.wanted, strict=True)):
             started = time.process_time()
-            found = estimate(*question)
+            found = estimate(*query)
             times[index] = 1e3 * (time.process_time() - started)
             joints[index] = np.nan if found is None else found
     return joints, times
@@ -43,10 +43,8 @@ def interval(values: Array) -> list[float]:
 def accuracy(joints: Array, frames: Frames) -> dict[str, Any]:
     subset, errors = frames.subset, errors_of(joints, frames)
     ours, root = subset.weights @ joints, [subset.root]
-    relative, found = (
-        metrics.joint_errors(ours - ours[:, root], frames.truth - frames.truth[:, root]),
-        np.isfinite(joints[:, 0, 0]),
-    )
+    relative = metrics.joint_errors(ours - ours[:, root], frames.truth - frames.truth[:, root])
+    found = np.isfinite(joints[:, 0, 0])
     return {
         "found": float(found.mean()),
         "mpjpe": interval(errors.mean(1)),

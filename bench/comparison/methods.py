@@ -7,25 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rbfhand import sensors
 from rbfhand.arrays import Array
+from rbfhand.bench.baselines.nearest import Replaced, nearest
 from rbfhand.bench.comparison.banks import Built
-from rbfhand.bench.nearest import Replaced, nearest
+from rbfhand.cnn.method import HAND, Prediction, Predictor
+from rbfhand.cnn.model_file import ModelFile, shipped
+from rbfhand.cnn.nano.architectures import SHAPES
+from rbfhand.cnn.nano.model import Nano, Weights
 from rbfhand.depth import cloud
-from rbfhand.depth.paper import PaperSensor
-from rbfhand.depth.sensor import DepthSensor
+from rbfhand.depth.paper import PaperMethod
 from rbfhand.depth.view import DepthView
+from rbfhand.geometry.lens import Lens
 from rbfhand.hand import anatomy, state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
-from rbfhand.models import ModelFile, shipped
-from rbfhand.nano.model import Nano, Weights
-from rbfhand.nano.plans import SHAPES
-from rbfhand.network import INITIALISER
-from rbfhand.sensor import Frame, Sensor, Wanted
+from rbfhand.rbf.network import INITIALISER
+from rbfhand.search import detection
+from rbfhand.search.detection import Frame, Wanted
+from rbfhand.search.driver import Search
 from rbfhand.thermal.clean import clean
-from rbfhand.thermal.direct import HAND, Guesser, Guesses
-from rbfhand.thermal.lens import Lens
-from rbfhand.thermal.sensor import ThermalSensor
 
 Banks = dict[str, Built]  # one sensor's, by method
 Estimate = Callable[[Frame, Wanted], Array | None]
@@ -59,28 +60,27 @@ def method(name: str, sensor: str, banks: Banks) -> Method:
     if "Tapor" in name:
         return _tapor() if name == "Tapor" else _nano(name.endswith("int8"))
     bank, networks = banks["rbfn"], banks["rbfn"].networks()
-    tables, kind = networks.bank.tables, ThermalSensor if sensor == "thermal" else DepthSensor
+    kind = sensors.named(sensor)
     if name.startswith("rbfhand"):
-        return Method(located(kind(tables, networks, name == "rbfhand")), "numba", partial(_bank_cost, bank))
+        return Method(located(Search(kind, networks, name == "rbfhand")), "numba", partial(_bank_cost, bank))
     if name == "2019 paper":
-        theirs = banks["paper"].networks()
-        paper = PaperSensor(tables, networks, theirs.bank.tables, theirs)
+        paper = PaperMethod(kind, networks, banks["paper"].networks())
         return Method(located(paper), "numba, after our search", partial(_bank_cost, banks["paper"]))
     if name.startswith("DeepPrior"):
-        return _deep_prior(DepthSensor(tables, networks))
+        return _deep_prior(Search(kind, networks))
     if name == "forest":
-        from rbfhand.bench.forest import Forest
+        from rbfhand.bench.baselines.forest import Forest
 
         rival = Replaced(networks, lambda _, descriptors, targets: Forest(descriptors, targets).compact())
     else:
         rival = nearest(networks)
-    return Method(located(kind(tables, rival, False)), "numba", partial(_rival_cost, bank, rival))
+    return Method(located(Search(kind, rival, False)), "numba", partial(_rival_cost, bank, rival))
 
 
-def located(sensor: Sensor) -> Estimate:
+def located(finder: detection.Method) -> Estimate:
     def estimate(frame: Frame, wanted: Wanted) -> Array | None:
-        found = sensor.locate(frame, wanted)
-        return joints_of(found.state) if found else None
+        found = finder.detect(frame, wanted)
+        return joints_of(found[0].state) if found else None
 
     return estimate
 
@@ -116,8 +116,8 @@ def _runtimes(model: Any, example: dict[str, Array]) -> tuple[str, Callable[...,
     """The faster of PyTorch and ONNX Runtime, on one thread."""
     import torch
 
-    from rbfhand.export.onnx_graphs import session_of
-    from rbfhand.neural.files import onnx_of
+    from rbfhand.cnn.export.onnx_graphs import session_of
+    from rbfhand.cnn.pytorch.files import onnx_of
 
     torch.set_num_threads(1)
     session = session_of(onnx_of(model, {name: torch.from_numpy(array) for name, array in example.items()}))
@@ -134,27 +134,27 @@ def _runtimes(model: Any, example: dict[str, Array]) -> tuple[str, Callable[...,
     return _fastest({"PyTorch": eager, "ONNX Runtime": compiled}, *example.values())
 
 
-def _guessed(guesser: Guesser) -> Estimate:
+def _guessed(predictor: Predictor) -> Estimate:
     """A network's own joints, without the time that fitting our hand model to them would add."""
 
     def estimate(frame: Frame, wanted: Wanted) -> Array | None:
         assert isinstance(frame.camera, Lens)
-        guess = guesser(clean(frame.pixels[None]), frame.camera, wanted.sides)
-        return guess.joints[0] if guess.presence[0] > HAND else None
+        prediction = predictor(clean(frame.pixels[None]), frame.camera, wanted.sides)
+        return prediction.joints[0] if prediction.presence[0] > HAND else None
 
     return estimate
 
 
 def _tapor() -> Method:
-    from rbfhand.neural.trained_tapor import TrainedTapor
+    from rbfhand.cnn.pytorch.trained_tapor import TrainedTapor
 
     model = TrainedTapor().model
     runtime, run = _runtimes(model, {"images": np.zeros((1, 24, 32), np.float32), "wide": np.zeros(1, np.float32)})
 
-    def guesser(images: Array, lens: Lens, _: slice) -> Guesses:
-        return Guesses(*run(images, np.array([lens.lens == 110], np.float32)))
+    def predictor(images: Array, lens: Lens, _: slice) -> Prediction:
+        return Prediction(*run(images, np.array([lens.lens == 110], np.float32)))
 
-    return Method(_guessed(guesser), runtime, partial(_model_cost, "tapor", _float_bytes(model)))
+    return Method(_guessed(predictor), runtime, partial(_model_cost, "tapor", _float_bytes(model)))
 
 
 def _float_bytes(model: Any) -> int:
@@ -166,26 +166,27 @@ def _nano(int8: bool) -> Method:
     count = sum(layer.weights.size for layers in weights.networks.values() for layer in layers)
     if int8:
         return Method(_guessed(Nano(weights.int8())), "numba", partial(_model_cost, "nano", count))
-    from rbfhand.export.onnx_graphs import onnx_file, onnx_runtime
+    from rbfhand.cnn.export.onnx_graphs import onnx_file, onnx_runtime
 
     floats = {
-        name: onnx_runtime(onnx_file(plan, weights.networks[name])) for name, plan in SHAPES[weights.shape].items()
+        name: onnx_runtime(onnx_file(architecture, weights.networks[name]))
+        for name, architecture in SHAPES[weights.shape].items()
     }
     return Method(_guessed(Nano(floats)), "ONNX Runtime", partial(_model_cost, "nano", 4 * count))
 
 
-def _deep_prior(finder: DepthSensor) -> Method:
-    from rbfhand.bench import deep_prior
-    from rbfhand.neural.files import load_weights
+def _deep_prior(finder: Search) -> Method:
+    from rbfhand.bench.baselines import deep_prior
+    from rbfhand.cnn.pytorch.files import load_weights
 
     load_weights(model := deep_prior.DeepPrior(), deep_prior.KIND)
     runtime, run = _runtimes(model, {"crop": np.zeros((1, 1, cloud.PATCH, cloud.PATCH), np.float32)})
 
     def estimate(frame: Frame, wanted: Wanted) -> Array | None:
-        if not (found := finder.locate(frame, wanted)):
+        if not (found := next(iter(finder.detect(frame, wanted)), None)):
             return None
         scale, left = found.state[state.SIZE] / anatomy.SIZE, is_left(found.state)
-        view = DepthView(frame.pixels, frame.unit, found.camera, state.centres_of(found.state), scale)
+        view = DepthView(frame._replace(camera=found.camera), state.centres_of(found.state), scale)
         scale = view.distance / view.focal / cloud.PIXEL
         crop = deep_prior.normalised((view.kept[:, ::-1] if left else view.kept)[None], view.distance, scale)
         joints = run(crop)[0].reshape(21, 3) * deep_prior.UNIT * scale * (state.MIRROR if left else 1)

@@ -10,10 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from rbfhand import plots
+from rbfhand import sensors
 from rbfhand.arrays import Array
 from rbfhand.bench.comparison.measure import errors_of
 from rbfhand.bench.comparison.sets import Frames
+from rbfhand.evaluation import plots
 
 _STYLE = (
     "body{font:15px/1.45 system-ui,sans-serif;max-width:78em;margin:2em auto;padding:0 1em;color:#222}"
@@ -112,13 +113,13 @@ def _examples(frames: Frames, methods: dict[str, Array]) -> str:
                 continue
             index = found[np.argsort(errors[found])[round(quantile * (len(found) - 1))]]
             frame, truth = frames.frames[index], frames.truth[index]
-            plots.draw_frame(axes, frame, truth)
+            plots.draw_frame(axes, sensors.named(frames.sensor), frame, truth)
             axes.set_title(f"{name}\n{kind}: {errors[index]:.0f} mm", fontsize=9)
             if frame.camera:
                 axes.set(autoscale_on=False)
                 plots.draw_bones(axes, frame.camera.project(joints[index]))
                 axes.plot(*(points := frame.camera.project(truth)).T, "o", color="white", mec="black", mew=0.4, ms=3)
-                if frames.sensor == "depth":
-                    (x, y), reach = points.mean(0), 170 * frame.camera.fx / truth[:, 2].mean()
+                (x, y), reach = points.mean(0), 170 * frame.camera.fx / truth[:, 2].mean()
+                if frame.pixels.size > 64**2:  # a coarse frame is shown whole
                     axes.set(xlim=(x - reach, x + reach), ylim=(y + 0.8 * reach, y - 0.8 * reach))
     return _image(figure, "Typical and worst frames")

@@ -14,8 +14,10 @@ from rbfhand.bench.comparison import banks, page, sets, studies
 from rbfhand.bench.comparison.measure import measure
 from rbfhand.bench.comparison.methods import NAMES
 from rbfhand.bench.speed import reference_ms
-from rbfhand.io.clips import Given
+from rbfhand.errors import log_progress
 from rbfhand.io.files import replacing
+from rbfhand.options import CNNS
+from rbfhand.sensors import named
 
 FORMAT = 1
 PUBLISHED = [
@@ -40,15 +42,14 @@ log = logging.getLogger("rbfhand")
 
 
 def compare(
-    output: Path, datasets: list[Path], given: Given, sensors: list[str], count: int, quick: bool, study: bool
+    output: Path, chosen: list[sets.Frames], sensors: list[str], count: int, quick: bool, study: bool
 ) -> dict[str, Any]:
-    """Write report.json and report.html, and return the first."""
-    chosen = [sets.read(path, given, count) for path in datasets]
+    """Write report.json and report.html, and return the first. With no `chosen` sets, `sensors` get simulated ones."""
     sensors = list(dict.fromkeys(frames.sensor for frames in chosen)) or sensors
     report: dict[str, Any] = {"format": FORMAT, "rbfhand": rbfhand.__version__, "quick": quick}
     report["machine"] = {"platform": platform.platform(), "reference_ms": reference_ms()}
     # A quick run is mostly compiling and importing, on one core, so its sensors go side by side.
-    with ProcessPoolExecutor(len(sensors) if quick else 1, get_context("spawn"), _log_progress) as pool:
+    with ProcessPoolExecutor(len(sensors) if quick else 1, get_context("spawn"), log_progress) as pool:
         parts = [
             pool.submit(_compare, sensor, [frames for frames in chosen if frames.sensor == sensor], count, quick, study)
             for sensor in sensors
@@ -63,16 +64,11 @@ def compare(
     return report
 
 
-def _log_progress() -> None:
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-
-
 def _compare(sensor: str, own: list[sets.Frames], count: int, quick: bool, study: bool) -> tuple[list[Any], ...]:
     """One sensor's part: the report's sets, each one's frames and joints, and the studies."""
     own, measured, tables, drawn, studied = own or sets.simulated(sensor, count), {}, [], [], []
     log.info("Building or opening the %s banks.", sensor)
-    kept = {kind: banks.built(sensor, kind, quick=quick) for kind in banks.METHODS[sensor]}
+    kept = {kind: banks.built(sensor, kind, quick=quick) for kind in named(sensor).methods if kind not in CNNS}
     for name in NAMES[sensor]:
         log.info("Measuring %s on %s frames.", name, sensor)
         measured[name] = measure(name, kept, own)

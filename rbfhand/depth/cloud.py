@@ -3,8 +3,8 @@
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.jit import ZERO, f32, helper, kernel
-from rbfhand.simd import LANES, load, store
+from rbfhand.kernels.jit import ZERO, f32, helper, kernel
+from rbfhand.kernels.simd import LANES, load, store
 
 PATCH = 80  # pixels along each side of a patch
 PIXEL = 4.0  # what one of them spans on a hand of 180 mm [mm]

@@ -10,21 +10,16 @@ import numpy as np
 
 from rbfhand.arrays import Array, zeros
 from rbfhand.depth.cloud import MIDDLE, PATCH
+from rbfhand.depth.settings import ALL_POINTS, EnergySettings
 from rbfhand.hand.anatomy import CAPSULES, FIRST_ARM_PROBE, HAND_CAPSULES, NODES, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.residuals import add_residual, complete, flush, new_sums
-from rbfhand.hand.solver import Prior, add_contacts, new_normal, place_probes, start_with_prior
-from rbfhand.hand.state import STATE, scale_of, to_camera, to_hand, turn_to_hand
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper
-from rbfhand.simd import LANES, Lanes, clip, if_less, load, magnitude, root, spread, store, total
+from rbfhand.hand.solver import Prior, new_normal, start_with_hand
+from rbfhand.hand.state import scale_of, to_camera, to_hand, turn_to_hand
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper
+from rbfhand.kernels.simd import LANES, Lanes, clip, if_less, load, magnitude, root, spread, store, total
+from rbfhand.search.hypotheses import COLUMNS
 
-MOST_FITTED = 256  # points
-PROBE_WEIGHT = 0.03  # of one probe, beside the mean over all points
-_RIM = 0.85  # the share of a probe's radius that has to lie inside the outline
-_NO_FOREARM = 0.06  # the cost of doing without one [mm]
-_CONTACT_WEIGHT = 0.004
-_MOST_AHEAD = 20.0  # a probe farther in front of the surface is more likely beside a nearer one [mm]
-_SOFT, _CAP = 3.0, 50.0  # the loss is square below the first and levels off towards the second [mm]
 # The rows of Work.local: each point in the hand's frame, and its match. The last four rows keep a copy of the match.
 X, Y, Z, GAP, SHARE, NEAREST, SPARE, _COPY = range(8)
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
@@ -47,21 +42,22 @@ class Work(NamedTuple):
     local: Array
     sums: Array
     normal: Array
-    state: Array
+    trial: Array
     parts: Array
 
     @classmethod
     def new(cls) -> "Work":
         hand = zeros(NODES, 4), zeros(*SLOPES), zeros(len(PROBES), 4)
-        return cls(*hand, zeros(_COPY + 4, MOST_FITTED), new_sums(), new_normal(), zeros(STATE), zeros(3))
+        return cls(*hand, zeros(_COPY + 4, ALL_POINTS), new_sums(), new_normal(), zeros(COLUMNS), zeros(3))
 
 
 @helper
-def loss(residual: Lanes) -> tuple[Lanes, Lanes]:
+def loss(residual: Lanes, settings: EnergySettings) -> tuple[Lanes, Lanes]:
     """A robust loss [mm], and the weight that makes least squares descend it."""
-    length = root(residual * residual + f32(_SOFT * _SOFT))
-    fade = ONE / (ONE + (length - f32(_SOFT)) * f32(1 / _CAP))
-    return (length - f32(_SOFT)) * fade, fade * fade / length
+    soft = f32(settings.soft)
+    length = root(residual * residual + soft * soft)
+    fade = ONE / (ONE + (length - soft) * f32(1 / settings.cap))
+    return (length - soft) * fade, fade * fade / length
 
 
 @helper
@@ -85,27 +81,28 @@ def match(nodes: Array, capsule: int, eye: tuple[float, float, float], local: Ar
         height, least = length - radius - t * taper, _row(local, GAP, at)
         # Signed, so that a point inside one capsule is not content with the surface of another.
         gap = height * if_less(ZERO, behind, height, magnitude(height)) + behind * behind
-        store(local, GAP * MOST_FITTED + at, min(gap, least))
-        store(local, SHARE * MOST_FITTED + at, if_less(gap, least, t, _row(local, SHARE, at)))
-        store(local, NEAREST * MOST_FITTED + at, if_less(gap, least, capsule, _row(local, NEAREST, at)))
+        store(local, GAP * ALL_POINTS + at, min(gap, least))
+        store(local, SHARE * ALL_POINTS + at, if_less(gap, least, t, _row(local, SHARE, at)))
+        store(local, NEAREST * ALL_POINTS + at, if_less(gap, least, capsule, _row(local, NEAREST, at)))
 
 
 @helper
 def _row(local: Array, row: int, at: int) -> Lanes:
-    return load(local, row * MOST_FITTED + at)
+    return load(local, row * ALL_POINTS + at)
 
 
 @helper
 def _match_all(
-    nodes: Array, first: int, stop: int, eye: tuple[float, float, float], local: Array, count: int, scale: float
+    work: Work, capsules: range, eye: tuple[float, float, float], count: int, scale: float, settings: EnergySettings
 ) -> float:
     """`match` a range of capsules, and return the points' mean loss. SPARE gets their weights."""
-    for capsule in range(first, stop):
-        match(nodes, capsule, eye, local, count)
+    local = work.local
+    for capsule in capsules:
+        match(work.nodes, capsule, eye, local, count)
     costs = spread(0)
     for at in range(0, count, LANES):
-        cost, weight = loss(root(magnitude(_row(local, GAP, at))) * scale)
-        store(local, SPARE * MOST_FITTED + at, weight)
+        cost, weight = loss(root(magnitude(_row(local, GAP, at))) * scale, settings)
+        store(local, SPARE * ALL_POINTS + at, weight)
         costs += cost
     return total(costs) / f32(count)
 
@@ -114,7 +111,7 @@ def _match_all(
 def _copy_match(local: Array, count: int, source: int, target: int) -> None:
     for row in range(4):
         for at in range(0, count, LANES):
-            store(local, (target + row) * MOST_FITTED + at, _row(local, source + row, at))
+            store(local, (target + row) * ALL_POINTS + at, _row(local, source + row, at))
 
 
 @helper
@@ -123,12 +120,14 @@ def localise(state: Array, points: Array, count: int, local: Array) -> tuple[flo
     for at in range(0, count, LANES):
         x, y, z = to_hand(state, _row(points, X, at), _row(points, Y, at), _row(points, Z, at))
         for row, values in enumerate((x, y, z, spread(1e9), spread(0), spread(0))):
-            store(local, row * MOST_FITTED + at, values)
+            store(local, row * ALL_POINTS + at, values)
     return turn_to_hand(state, ZERO, ZERO, ONE)
 
 
 @helper
-def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, float, float, float, float]:
+def trespass(
+    state: Array, probe: Array, evidence: Evidence, settings: EnergySettings
+) -> tuple[float, float, float, float, float]:
     """How far a sphere (x, y, z, radius) in the hand's frame reaches into space seen to be empty [mm].
 
     Also the direction in the camera frame in which that grows, and how much it grows with the radius.
@@ -142,37 +141,39 @@ def trespass(state: Array, probe: Array, evidence: Evidence) -> tuple[float, flo
     edge = evidence.maps[0]
     top, bottom = edge[row, column + 1] - edge[row, column], edge[row + 1, column + 1] - edge[row + 1, column]
     down = edge[row + 1, column] + u * bottom - edge[row, column] - u * top
-    outside = (edge[row, column] + u * top + v * down) * pixel + f32(_RIM) * radius - ONE
+    outside = (edge[row, column] + u * top + v * down) * pixel + f32(settings.rim) * radius - ONE
     if outside > 0:
-        return outside, top + v * (bottom - top), down, ZERO, f32(_RIM)
+        return outside, top + v * (bottom - top), down, ZERO, f32(settings.rim)
     ahead = evidence.maps[2, row + (v > HALF), column + (u > HALF)] - z + HALF * radius
-    return max(min(ahead, f32(_MOST_AHEAD)), ZERO), ZERO, ZERO, -ONE, HALF
+    return max(min(ahead, f32(settings.most_ahead)), ZERO), ZERO, ZERO, -ONE, HALF
 
 
 @helper
-def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: Work, derive: bool) -> float:
-    """The cost of a state on the first `count` points, a multiple of LANES; its parts are left in `work.parts`.
+def evaluate(state: Array, steps_left: int, problem: tuple[Evidence, int, Prior, Work, EnergySettings]) -> float:
+    """The cost of a state on the first so many points, a multiple of LANES; its parts are left in `work.parts`.
 
-    With `derive`, `work.normal` gets the normal equations.
+    If steps are left, `work.normal` gets the normal equations.
     """
+    (evidence, count, prior, work, settings), derive = problem, steps_left > 0
+    probe_weight, no_forearm = f32(settings.probe_weight), f32(settings.no_forearm)
     nodes, slopes, local, normal = work.nodes, work.slopes, work.local, work.normal
     articulate(state, nodes, slopes)
-    complete(nodes, slopes)
-    place_probes(nodes, work.probes, 0)
-    work.parts[PLAUSIBILITY] = start_with_prior(normal, state, prior)
-    work.parts[PLAUSIBILITY] += add_contacts(normal, state, nodes, slopes, work.probes, f32(_CONTACT_WEIGHT))
+    if derive:
+        complete(nodes, slopes)
+    skin = nodes, slopes, work.probes
+    work.parts[PLAUSIBILITY] = start_with_hand(normal, state, prior, skin, f32(settings.contact_weight))
     eye, scale = localise(state, evidence.points, count, local), scale_of(state)
     # Wrist and forearm may be missing: cut off by someone, or in a dark sleeve. Take whichever costs less.
-    armless = _match_all(nodes, 0, HAND_CAPSULES, eye, local, count, scale)
+    armless = _match_all(work, range(HAND_CAPSULES), eye, count, scale, settings)
     _copy_match(local, count, GAP, _COPY)
-    armed = work.parts[POINTS] = _match_all(nodes, HAND_CAPSULES, len(CAPSULES), eye, local, count, scale)
+    armed = work.parts[POINTS] = _match_all(work, range(HAND_CAPSULES, len(CAPSULES)), eye, count, scale, settings)
     probes = len(PROBES)
     for i in range(FIRST_ARM_PROBE, probes):
-        armed += f32(PROBE_WEIGHT) * loss(trespass(state, work.probes[i], evidence)[0])[0]
-    if armless + f32(_NO_FOREARM) < armed:
+        armed += probe_weight * loss(trespass(state, work.probes[i], evidence, settings)[0], settings)[0]
+    if armless + no_forearm < armed:
         _copy_match(local, count, _COPY, GAP)
         work.parts[POINTS], probes = armless, FIRST_ARM_PROBE
-        work.parts[PLAUSIBILITY] += f32(_NO_FOREARM)
+        work.parts[PLAUSIBILITY] += no_forearm
     for i in range(count if derive else 0):
         capsule, t = int(local[NEAREST, i]), local[SHARE, i]
         a, b = CAPSULES[capsule, 0], CAPSULES[capsule, 1]
@@ -187,15 +188,15 @@ def evaluate(state: Array, evidence: Evidence, count: int, prior: Prior, work: W
         add_residual(work.sums, slopes, scale, (a, b, t), growth, gap * scale, local[SPARE, i] / f32(count))
     costs = ZERO
     for i in range(probes):
-        depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence)
+        depth, x, y, z, by_radius = trespass(state, work.probes[i], evidence, settings)
         if depth > 0:
-            cost, weight = loss(depth)
+            cost, weight = loss(depth, settings)
             costs += cost
             if derive:
                 x, y, z = turn_to_hand(state, x, y, z)
                 between, growth = (PROBES[i, 0], PROBES[i, 1], PROBE_SHARES[i]), (x, y, z, by_radius)
-                add_residual(work.sums, slopes, scale, between, growth, depth, weight * f32(PROBE_WEIGHT))
+                add_residual(work.sums, slopes, scale, between, growth, depth, weight * probe_weight)
     if derive:
         flush(work.sums, normal)
-    work.parts[FREE_SPACE] = costs * f32(PROBE_WEIGHT)
+    work.parts[FREE_SPACE] = costs * probe_weight
     return work.parts[POINTS] + work.parts[FREE_SPACE] + work.parts[PLAUSIBILITY]

@@ -3,21 +3,22 @@
 The paper assumes that the hand's box is given. Here it comes from our own search, which also cuts off the forearm.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.depth import cloud, verdict
-from rbfhand.depth.pursuit import Attempt
-from rbfhand.depth.sensor import DepthSensor, finding
+from rbfhand.depth import cloud
+from rbfhand.depth.observation import DepthObservation
+from rbfhand.geometry.rotations import quaternion_distance, to_matrices, to_quaternions
 from rbfhand.hand import state
 from rbfhand.hand.distance import landmarks_of, nearest_articulations
 from rbfhand.hand.state import is_left
-from rbfhand.network import ARTICULATION, INITIALISER, ROTATION
-from rbfhand.refine import Networks
-from rbfhand.rotations import quaternion_distance, to_matrices, to_quaternions
-from rbfhand.sensor import Finding, Frame, Wanted
+from rbfhand.rbf.network import ARTICULATION, INITIALISER, ROTATION
+from rbfhand.search.detection import Detection, Frame, Wanted
+from rbfhand.search.driver import Search
+from rbfhand.search.hypotheses import hypotheses_of
+from rbfhand.search.pursuit import Attempt
+from rbfhand.search.sensor import Sensor
+from rbfhand.search.specialists import Networks
 
 SIDE, EPOCHS = 28, 6  # pixels along each side of the input, each two of a patch's
 # The networks give the wrist's offset from the box's centre, the rotation as a matrix (which, unlike
@@ -49,24 +50,22 @@ def normalised(patch: Array, focal: float) -> tuple[Array, Array]:
     return image.astype(np.float32), np.array([u - cloud.MIDDLE, v - cloud.MIDDLE, focal]) * median / focal
 
 
-class PaperSensor(DepthSensor):
-    """Finds the box with one bank, and the pose in it with another. Every frame is on its own."""
+class PaperMethod:
+    """A `Method` that finds the box with our search, and the pose in it with the paper's bank. It follows no hand."""
 
     epochs = EPOCHS
 
-    def __init__(
-        self,
-        tables: Mapping[str, Array],
-        networks: Networks,
-        paper_tables: Mapping[str, Array],
-        paper_networks: Networks,
-    ) -> None:
-        super().__init__(tables, networks)
-        self._networks, self._rotations = paper_networks, paper_tables["rotations"]
-        self._landmarks = landmarks_of(paper_tables["articulations"])
-        self._unfitted = verdict.Verdict.load(fit=False)
+    def __init__(self, sensor: Sensor, ours: Networks, papers: Networks) -> None:
+        self._search, self._unfitted = Search(sensor, ours), Search(sensor, ours, fit=False)
+        self._networks, self._rotations, self.tracking = papers, papers.tables["rotations"], self._search.tracking
+        self._landmarks = landmarks_of(papers.tables["articulations"])
 
-    def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> None:
+    def detect(self, frame: Frame, wanted: Wanted) -> list[Detection]:
+        return [
+            self._unfitted.detection(self._posed(found.memory), wanted) for found in self._search.detect(frame, wanted)
+        ]
+
+    def follow(self, frame: Frame, wanted: Wanted, last: Detection) -> None:
         return None
 
     def iterate(self, image: Array) -> Array:
@@ -79,9 +78,12 @@ class PaperSensor(DepthSensor):
             pose = self._networks.get(ROTATION, int(distances.argmin())).predict(image[None])[0]
         return pose
 
-    def _finding(self, attempt: Attempt) -> Finding:
-        view, left = attempt.view, is_left(attempt.state)
-        patch = without_forearm(view.kept, view.focal, attempt.state)
+    def _posed(self, attempt: Attempt) -> Attempt:
+        """The paper's pose in the box of ours, judged as one that has not been fitted."""
+        observation = attempt.observation
+        assert isinstance(observation, DepthObservation)
+        view, left = observation.view, is_left(attempt.state)
+        patch = without_forearm(view.kept, view.focal, state.turned(attempt.state, view.axes.T))
         image, centre = normalised(patch[:, ::-1] if left else patch, view.focal)
         pose, hand = self.iterate(image), state.neutral(1)[0]
         scale = view.distance / view.focal / cloud.PIXEL  # the patch is scaled to the hand
@@ -90,4 +92,6 @@ class PaperSensor(DepthSensor):
         hand[state.ANGLES : state.FOREARM] = pose[ANGLES]
         hand = np.clip(hand, *state.LIMITS.T)
         hand = state.turned(hand, np.diag(state.MIRROR)) if left else hand
-        return finding(self.pursuit.judge(view, hand, attempt.clues[verdict.PRESENT], 0), self._unfitted)
+        pursuit = self._unfitted.pursuit(observation, hypotheses_of(hand[None]))
+        pursuit.lead = 0.0
+        return self._unfitted.judged(observation.assess(pursuit), observation)

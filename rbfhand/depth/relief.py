@@ -8,7 +8,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import WIDE, behind, pixel_of
 from rbfhand.hand.state import turn_to_camera, turn_to_hand
-from rbfhand.jit import ONE, ZERO, f32, helper, kernel
+from rbfhand.kernels.jit import ONE, ZERO, f32, helper, kernel
 
 _SIDE, _SPACING = 13, 24.0  # nodes along each side of a map, and the distance between them [mm]
 _CHANNELS = 8  # area, depth, slope (2), the edge's direction without its sign (2), ridge, groove

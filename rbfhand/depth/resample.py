@@ -6,10 +6,10 @@ The work therefore depends on the field of view and not on the resolution.
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
-from rbfhand.jit import HALF, ONE, ZERO, f32, kernel
-from rbfhand.simd import LANES, STEPS, if_less, load, store
-from rbfhand.words import store_whole
+from rbfhand.geometry.camera import Camera
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, kernel
+from rbfhand.kernels.simd import LANES, STEPS, if_less, load, store
+from rbfhand.kernels.simd_pairs import store_whole
 
 NEAREST, FARTHEST = 60.0, 16000.0  # outside this range a value is a mark for no reading [mm]
 OUTSIDE = -1.0  # a pixel that the frame does not cover; 0 is one with no reading

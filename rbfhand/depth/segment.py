@@ -4,8 +4,8 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH, PIXEL
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
-from rbfhand.simd import LANES, load, store
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper, kernel
+from rbfhand.kernels.simd import LANES, load, store
 
 REACH = 152.0  # of the ball that holds a hand of 180 mm and some forearm [mm]
 _CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]

@@ -1,86 +1,67 @@
-"""From a whole depth frame to a hand: which places to search, and which result to keep."""
-
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+"""Depth cameras."""
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
-from rbfhand.depth import focal, verdict
-from rbfhand.depth.places import places
-from rbfhand.depth.pursuit import ALL_CHORES, TURNS, Attempt, Chores, Pursuit
-from rbfhand.depth.view import DepthView
-from rbfhand.hand import anatomy, state
-from rbfhand.refine import Networks
-from rbfhand.sensor import Finding, Frame, Wanted, chance
+from rbfhand.depth.resample import FARTHEST
+from rbfhand.depth.settings import SETTINGS, DepthSettings
+from rbfhand.errors import InputError
+from rbfhand.geometry.camera import Camera
+from rbfhand.search.detection import Frame
+from rbfhand.search.sensor import MOST_PIXELS, Detector, Sensor
+from rbfhand.search.specialists import Networks
 
-_MOST_PLACES = 3
-# Log odds of a hand. Below the first there is none; above the second the search stops.
-# At the first, about one simulated scene of clutter in fifty shows a false hand.
-_DOUBTFUL, _CLEAR = -1.5, 2.5
-_UPSET = 2.5  # by how much a search can raise the log odds of a place
-_CONTINUITY = 2.5  # what it adds to them that a hand was there a moment ago, and fitted little better
+_FARTHEST_METRES = 30.0  # no depth camera reads as few millimetres, or as many metres
+_SHORTEST_SIDE = 32
 
 
-class DepthSensor:
-    """Not for use from several threads at once."""
+class DepthSensor(Sensor):
+    name, methods = "depth", ("rbfn", "paper")
+    simulator = "rbfhand.synth.depth.simulator:DepthSimulator"
+    normalised_advice = "for metres, give --depth-unit 1000"
+    readings, absence_advice = "depths of {:.4g} to {:.0f} mm", "--depth-unit and the camera"
 
-    jitter, loyalty = 1.0, 0.93
+    def __init__(self, settings: DepthSettings = SETTINGS) -> None:
+        self.settings: DepthSettings = settings
 
-    def __init__(self, tables: Mapping[str, Array], networks: Networks, fit: bool = True) -> None:
-        self.pursuit = Pursuit(tables, networks, fit)
+    def claims(self, array: Array) -> bool:
+        """Whatever no other sensor does."""
+        return True
 
-    def locate(self, frame: Frame, wanted: Wanted) -> Finding | None:
-        attempts = self.attempts(frame, frame.camera, wanted) if frame.camera else self._with_any_focal(frame, wanted)
-        best = self._best(attempts)
-        return best and self._finding(best)
+    def stack(self, array: Array) -> tuple[Array, bool]:
+        if array.ndim not in (2, 3):
+            raise InputError(f"frames have shape (height, width) or (frames, height, width), not {array.shape}")
+        height, width = array.shape[-2:]
+        if min(height, width) < _SHORTEST_SIDE or height * width > MOST_PIXELS:
+            raise InputError(
+                f"a depth frame has 32 pixels a side or more and {MOST_PIXELS:,} at most, not {width}×{height}"
+            )
+        return (array[None], True) if array.ndim == 2 else (array, False)
 
-    def follow(self, frame: Frame, wanted: Wanted, last: Finding) -> Finding | None:
-        centre, scale = state.centres_of(last.state), last.state[state.SIZE] / anatomy.SIZE
-        view = DepthView(frame.pixels, frame.unit, last.camera, centre, scale)
-        if view.is_empty:
-            return None
-        chores = last.memory or ALL_CHORES
-        attempt = self.pursuit.onward(view, state.turned(last.state, view.axes.T), last.cost, wanted, chores)
-        odds = self._is_hand(attempt) + _CONTINUITY * (attempt.cost < 1.2 * last.cost)
-        chores = Chores((chores.turn + 1) % TURNS, attempt.clues[verdict.PRESENT])
-        return self._finding(attempt)._replace(memory=chores) if odds > _DOUBTFUL else None
+    def frame(self, pixels: Array, camera: Camera | None, unit: float | None = None) -> Frame:
+        """With no `unit` [mm], integers are millimetres, and floats may also be metres."""
+        if pixels.dtype == np.uint16:
+            return Frame(np.ascontiguousarray(pixels), unit or 1.0, camera)
+        frame = super().frame(pixels, camera, unit)
+        if unit is None and pixels.dtype.kind == "f":
+            sample = frame.pixels[:: len(pixels) // 32, :: pixels.shape[1] // 32]
+            if ((sample > 0) & (sample < _FARTHEST_METRES)).sum() > ((sample > 66) & (sample < FARTHEST)).sum():
+                return frame._replace(unit=1000.0)
+        return frame
 
-    def attempts(self, frame: Frame, camera: Camera, wanted: Wanted) -> Iterator[Attempt]:
-        """Searches of the likeliest places, one by one, for as long as the next could still be the better hand."""
-        bar = -np.inf
-        for place in islice(places(frame, camera, self.pursuit.search, self.pursuit.verdict), _MOST_PLACES):
-            if place.odds < bar:
-                return
-            if attempt := self.pursuit.afresh(frame, camera, place.centre, wanted):
-                yield attempt
-                bar = max(bar, self._is_hand(attempt) - _UPSET)
+    def shades(self, frame: Frame, joints: Array | None) -> Array:
+        """Near is bright."""
+        depth = frame.pixels * np.float32(frame.unit)
+        depth = np.where((depth > 0) & (depth < FARTHEST), depth, np.nan)
+        if joints is not None:
+            return 2 / 3 - (depth - joints[:, 2].mean()) / 750
+        near, far = np.fmin.reduce(depth, None), np.fmax.reduce(depth, None)
+        return (far - depth) / max(far - near, 1)
 
-    def _with_any_focal(self, frame: Frame, wanted: Wanted) -> Iterator[Attempt]:
-        for camera in focal.guesses(frame):
-            rough = self._best(self.attempts(frame, camera, Wanted(wanted.sides)))
-            if rough and (attempt := focal.focused(self.pursuit, frame, rough, wanted)):
-                yield attempt
+    def detector(self, networks: Networks) -> Detector:
+        from rbfhand.depth.detector import DepthDetector
 
-    def _is_hand(self, attempt: Attempt) -> float:
-        return self.pursuit.verdict.odds(attempt.clues).hand
-
-    def _best(self, attempts: Iterable[Attempt]) -> Attempt | None:
-        best, most = None, _DOUBTFUL
-        for attempt in attempts:
-            if (odds := self._is_hand(attempt)) > most:
-                best, most = attempt, odds
-            if most > _CLEAR:
-                break
-        return best
-
-    def _finding(self, attempt: Attempt) -> Finding:
-        return finding(attempt, self.pursuit.verdict)
+        return DepthDetector(networks, self.settings)
 
 
-def finding(attempt: Attempt, judge: verdict.Verdict) -> Finding:
-    """An attempt that is taken for a hand, in the camera frame."""
-    view, hand, cost, clues = attempt
-    confidence = chance(judge.odds(clues).right)
-    return Finding(state.turned(hand, view.axes), confidence, cost, verdict.hidden_joints(view, hand), view.camera)
+DEPTH = DepthSensor()

@@ -5,17 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
-from rbfhand.depth import cloud, relief, segment, traits, voxels
-from rbfhand.depth.energy import MOST_FITTED, Evidence
+from rbfhand.depth import cloud, relief, segment, shape_statistics, voxels
+from rbfhand.depth.energy import Evidence
 from rbfhand.depth.resample import resample
-from rbfhand.jit import f32
-from rbfhand.rotations import axes_towards
+from rbfhand.depth.settings import ALL_POINTS
+from rbfhand.geometry.rotations import axes_towards
+from rbfhand.hand.kinematics import nodes_of
+from rbfhand.kernels.jit import f32, kernel
+from rbfhand.search.detection import Frame
 
-WIDE_FEATURES = relief.FEATURES + traits.TRAITS
+WIDE_FEATURES = relief.FEATURES + shape_statistics.STATISTICS
 _FEWEST_POINTS = 30
 # Fractions of which every prefix is spread evenly over [0, 1).
-_SPREAD = np.arange(MOST_FITTED) * 0.6180339887 % 1
+_SPREAD = np.arange(ALL_POINTS) * 0.6180339887 % 1
 
 
 class DepthView:
@@ -25,11 +27,12 @@ class DepthView:
     the expected hand size as a multiple of 180 mm.
     """
 
-    def __init__(self, frame: Array, unit: float, camera: Camera, centre: Array, scale: float = 1.0) -> None:
+    def __init__(self, frame: Frame, centre: Array, scale: float = 1.0) -> None:
+        assert frame.camera
         self.axes, distance = axes_towards(centre)
-        self.camera, self.distance = camera, f32(distance)
+        self.camera, self.distance = frame.camera, f32(distance)
         self.focal = f32(distance / (cloud.PIXEL * max(scale, 0.95)))
-        self.patch = resample(frame, unit, camera, self.axes, self.focal, (cloud.PATCH, cloud.PATCH))
+        self.patch = resample(frame.pixels, frame.unit, frame.camera, self.axes, self.focal, (cloud.PATCH, cloud.PATCH))
         self.kept = np.empty_like(self.patch)
         self._points = np.empty((3, cloud.MOST_POINTS), np.float32)
         queue = np.empty(self.patch.size + 1, np.int32)
@@ -45,7 +48,7 @@ class DepthView:
         shapes = np.empty((self.count, relief.RELIEF), np.float32)
         relief.survey(self._around, self._points, self.focal, shapes)
         relief.chart(self._points, shapes, self.distance, states, out)
-        out[:, relief.FEATURES :] = self.traits
+        out[:, relief.FEATURES :] = self.statistics
         return out
 
     @cached_property
@@ -55,10 +58,10 @@ class DepthView:
         return around
 
     @cached_property
-    def traits(self) -> Array:
-        """See `rbfhand.depth.traits`."""
-        out = np.zeros(traits.TRAITS, np.float32)
-        traits.measure(self._around, self._points, self.count, self.focal, self.distance, out)
+    def statistics(self) -> Array:
+        """See `rbfhand.depth.shape_statistics`."""
+        out = np.zeros(shape_statistics.STATISTICS, np.float32)
+        shape_statistics.measure(self._around, self._points, self.count, self.focal, self.distance, out)
         return out
 
     @cached_property
@@ -67,3 +70,18 @@ class DepthView:
         maps = np.empty((3, cloud.PATCH, cloud.PATCH), np.float32)
         segment.outline(self.patch, self.kept, self.distance, maps)
         return Evidence(self._points.take((_SPREAD * self.count).astype(np.intp), axis=1), maps, self.focal)
+
+    def hidden_joints(self, hand: Array) -> Array:
+        """(21,) bool: joints outside the frame, or farther behind the measured surface than their own flesh."""
+        hidden = np.empty(21, np.bool_)
+        _find_hidden(nodes_of(hand), self.patch, self.focal, hidden)
+        return hidden
+
+
+@kernel
+def _find_hidden(nodes: Array, patch: Array, focal: float, hidden: Array) -> None:
+    for joint in range(len(hidden)):
+        x, y, z, radius = nodes[joint]
+        u, v = x / z * focal + (cloud.MIDDLE + 0.5), y / z * focal + (cloud.MIDDLE + 0.5)
+        surface = patch[int(min(v, cloud.PATCH - 1)) if v > 0 else 0, int(min(u, cloud.PATCH - 1)) if u > 0 else 0]
+        hidden[joint] = surface < 0 or 0 < surface < z - 1.3 * max(radius, 6) - 10

@@ -8,9 +8,9 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand.state import scale_of, to_hand
-from rbfhand.jit import f32, kernel
-from rbfhand.simd import LANES, STEPS, first_lane, floor, load, store, which_less
-from rbfhand.words import store_whole
+from rbfhand.kernels.jit import f32, kernel
+from rbfhand.kernels.simd import LANES, STEPS, first_lane, floor, load, store, which_less
+from rbfhand.kernels.simd_pairs import store_whole
 
 ACROSS, ALONG, DEEP = 13, 15, 12  # grid nodes along the hand's x, y and z
 CELLS = ACROSS * ALONG * DEEP

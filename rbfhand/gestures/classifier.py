@@ -1,17 +1,18 @@
-"""The built-in gestures. `python -m rbfhand.bench.gestures --train` fits scikit-learn's perceptrons for each sensor,
-to poses that were estimated from simulated frames, so that they know how those err."""
+"""The built-in gestures. Each sensor's perceptrons learned from poses that were estimated on simulated frames, so they
+know how those err. `python -m rbfhand.refit` fits them."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from rbfhand import perceptron
 from rbfhand.arrays import Array
+from rbfhand.gestures import GESTURES
 from rbfhand.hand.state import ANGLES, AXES, FOREARM, sight_of, to_hand
-from rbfhand.jit import f32, helper, kernel
+from rbfhand.kernels import perceptron
+from rbfhand.kernels.jit import f32, helper, kernel
+from rbfhand.search.sensor import Sensor
 
-WEIGHTS = Path(__file__).parents[1] / "trained" / "gestures.npz"
+NETWORK = "gestures"  # its name among a sensor's weights
 _UNIT = 50.0  # of the fingertips [mm]
 _PAIRS = np.array([(4, 6), (4, 8), (4, 10), (4, 12), (4, 17), (8, 12), (7, 11), (12, 16), (16, 20)])
 FEATURES = 15 + 20 + len(_PAIRS) + 3 + 3 + 1
@@ -49,10 +50,10 @@ def _describe(states: Array, hands: Array, features: Array) -> None:
 
 
 @cache
-def layers_of(sensor: str) -> list[Array]:
-    return perceptron.load_layers(WEIGHTS, sensor)
+def _layers(sensor: Sensor) -> list[Array]:
+    return perceptron.load_layers(sensor.weights, NETWORK)
 
 
-def scores(features: Array, sensor: str) -> Array:
-    """One hand's log odds of each of GESTURES, but for a constant."""
-    return perceptron.outputs(layers_of(sensor), features)
+def built_in(hand: Array, joints: Array, sensor: Sensor) -> str:
+    """The gesture of one state with these joints."""
+    return GESTURES[perceptron.outputs(_layers(sensor), features_of(hand[None], joints[None])[0]).argmax()]

@@ -1,15 +1,12 @@
 """Gestures that a user has taught. Each is a file of the hands that were shown, in the user's data folder."""
 
 import logging
-import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from platformdirs import user_data_path
 
+from rbfhand import folders
 from rbfhand.arrays import Array
 from rbfhand.errors import InputError, check_format
 from rbfhand.gestures import GESTURES, classifier
@@ -17,21 +14,18 @@ from rbfhand.hand import state
 from rbfhand.hand.distance import landmarks_of
 from rbfhand.io.arrays import load_arrays
 from rbfhand.io.files import naming, replacing
-
-if TYPE_CHECKING:
-    from rbfhand.results import Hand
+from rbfhand.search.sensor import Sensor
 
 FORMAT = 1
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _FEWEST, _MOST = 10, 64  # hands
-_REACH = {"depth": 30.0, "thermal": 36.0}  # how far each fingertip may be from a taught hand's [mm]
 
 log = logging.getLogger("rbfhand")
 
 
 def folder() -> Path:
     """Not in the cache, which may be deleted at any time."""
-    return Path(os.environ.get("RBFHAND_HOME") or user_data_path("rbfhand")).expanduser() / "gestures"
+    return folders.data() / "gestures"
 
 
 def path_of(name: str) -> Path:
@@ -56,21 +50,23 @@ def _apart(first: Array, second: Array) -> Array:
     return np.sqrt(np.square(first - second).sum(-1).max(-1))
 
 
-def teach(name: str, hands: Iterable["Hand"], sensor: str) -> int:
-    """Keep the hands that agree with most others, as the gesture `name`. Returns how many did."""
-    shown = list(hands)
-    shown = shown[:: len(shown) // 1000 + 1]
-    if len(shown) < _FEWEST:
-        raise InputError(f"teaching needs {_FEWEST} frames with a hand, and found {len(shown)}")
-    angles = np.array([hand.pose[7:] for hand in shown])
+def teach(name: str, poses: Array, named: Array, sensor: Sensor) -> int:
+    """Keep the poses (N, 27) that agree with most others, as the gesture `name`. Returns how many did.
+
+    `named` (N,) is what each is called so far.
+    """
+    stride = len(poses) // 1000 + 1
+    angles, named = poses[::stride, 7:], named[::stride]
+    if len(angles) < _FEWEST:
+        raise InputError(f"teaching needs {_FEWEST} frames with a hand, and found {len(angles)}")
     tips = _tips(angles)
-    near = _apart(tips[:, None], tips) < _REACH[sensor]
+    near = _apart(tips[:, None], tips) < sensor.settings.gestures.reach
     agreeing = np.flatnonzero(near[near.sum(1).argmax()])
-    if len(agreeing) < max(_FEWEST, 0.4 * len(shown)):
+    if len(agreeing) < max(_FEWEST, 0.4 * len(angles)):
         raise InputError(
-            f"only {len(agreeing)} of {len(shown)} frames show the same sign; hold it still, facing the sensor"
+            f"only {len(agreeing)} of {len(angles)} frames show the same sign; hold it still, facing the sensor"
         )
-    names, counts = np.unique([shown[i].gesture for i in agreeing], return_counts=True)
+    names, counts = np.unique(named[agreeing], return_counts=True)
     if (rival := names[counts.argmax()]) not in ("none", name):
         log.warning("This sign was being named %s; from now on, it is %s.", rival, name)
     with replacing(path_of(name)) as file:
@@ -88,19 +84,19 @@ def _read(path: Path) -> Array:
     return _tips(angles)
 
 
-class Namer:
+class GestureRecogniser:
     """Names hands. A taught gesture, whichever way it is turned and by either hand, goes before a built-in one."""
 
     def __init__(self) -> None:
         self._taught = {path.stem: _read(path) for path in stored()}
 
-    def __call__(self, hand: Array, joints: Array, sensor: str) -> str:
+    def __call__(self, hand: Array, joints: Array, sensor: Sensor) -> str:
         """For one state and its joints."""
         if self._taught:
             tips = _tips(hand[None, state.ANGLES : state.FOREARM])
             distance, name = min(
                 (np.sort(_apart(tips, shown))[len(shown) // 4], name) for name, shown in self._taught.items()
             )
-            if distance < _REACH[sensor]:
+            if distance < sensor.settings.gestures.reach:
                 return name
-        return GESTURES[classifier.scores(classifier.features_of(hand[None], joints[None])[0], sensor).argmax()]
+        return classifier.built_in(hand, joints, sensor)

@@ -5,7 +5,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.jit import ZERO, f32, kernel
+from rbfhand.kernels.jit import ZERO, f32, kernel
 
 _NEUTRAL = state.neutral(1)
 _COORDINATES = np.array([4 * joint + axis for joint in range(1, 21) if joint % 4 != 1 for axis in range(3)])

@@ -8,7 +8,7 @@ from rbfhand.hand.kinematics import SLOPES, articulate, joints_of
 from rbfhand.hand.residuals import add_residual, complete, flush, new_sums
 from rbfhand.hand.solver import clear, descend, new_normal
 from rbfhand.hand.state import ANGLES, FOREARM, SHAPE, STEP, TO_STEP, neutral, scale_of, to_hand
-from rbfhand.jit import ONE, ZERO, f32, kernel
+from rbfhand.kernels.jit import ONE, ZERO, f32, kernel
 
 _STEPS, _QUICK_STEPS = 30, 6
 _BENT = np.array([0, 0, 0.3, 0.3, *[0, 0.6, 0.8, 0.5] * 4], np.float32)  # between straight and folded [rad]

@@ -3,21 +3,10 @@
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.hand.anatomy import (
-    BASES,
-    BONES,
-    ELBOW,
-    FIRST_PAD,
-    FIRST_PALM,
-    NODES,
-    PALM,
-    RADII,
-    REST_AXES,
-    TIP_INSET,
-)
-from rbfhand.hand.state import ANGLES, FINGERS, GIRTH, STATE, THICKNESS, WIDTH, scale_of, to_camera
-from rbfhand.jit import ONE, ZERO, f32, helper, kernel
-from rbfhand.simd import LANES
+from rbfhand.hand.anatomy import BASES, BONES, ELBOW, FIRST_PAD, FIRST_PALM, NODES, PALM, RADII, REST_AXES, TIP_INSET
+from rbfhand.hand.state import ANGLES, FINGERS, GIRTH, THICKNESS, WIDTH, scale_of, to_camera
+from rbfhand.kernels.jit import ONE, ZERO, f32, helper, kernel
+from rbfhand.kernels.simd import LANES
 
 # Slopes are the derivatives of each node's x, y, z and radius: by shift and turn, its chain's angles, and the shape.
 BY_CHAIN, BY_SIZE, BY_THICKNESS, BY_WIDTH, BY_FINGERS = 6, 10, 11, 12, 13
@@ -62,11 +51,9 @@ def articulate(state: Array, nodes: Array, slopes: Array) -> None:
                 rest_length = BONES[chain, bone] - (f32(TIP_INSET) if end else ZERO)
                 length = rest_length * stretch
                 for axis in range(3):
-                    side, along, inward = (
-                        REST_AXES[chain, 0, axis],
-                        REST_AXES[chain, 1, axis],
-                        REST_AXES[chain, 2, axis],
-                    )
+                    side = REST_AXES[chain, 0, axis]
+                    along = REST_AXES[chain, 1, axis]
+                    inward = REST_AXES[chain, 2, axis]
                     ahead = along * cos_spread + side * sin_spread
                     direction = ahead * cos + inward * sin
                     nodes[node, axis] = nodes[parent, axis] + length * direction
@@ -93,7 +80,7 @@ def _pose_nodes(states: Array, out: Array, slopes: Array) -> None:
 
 def nodes_of(states: Array) -> Array:
     """Every node's centre in the camera frame and its radius, (..., NODES, 4) [mm]."""
-    flat = np.ascontiguousarray(states, np.float32).reshape(-1, STATE)
+    flat = np.ascontiguousarray(states, np.float32).reshape(-1, states.shape[-1])
     nodes = np.empty((len(flat), NODES, 4), np.float32)
     _pose_nodes(flat, nodes, np.zeros(SLOPES, np.float32))
     return nodes.reshape(*states.shape[:-1], NODES, 4)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.geometry.rotations import to_matrices
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.jit import ONE, kernel
-from rbfhand.rotations import to_matrices
+from rbfhand.kernels.jit import ONE, kernel
 
 
 def _sides(left: Array) -> Array:

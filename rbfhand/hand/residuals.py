@@ -10,8 +10,8 @@ from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import ELBOW, NODE_CHAIN, NODES, RADII
 from rbfhand.hand.kinematics import BY_CHAIN, BY_SIZE, BY_THICKNESS, RADIUS
 from rbfhand.hand.state import SIZE, STEP, TO_STEP
-from rbfhand.jit import ONE, helper
-from rbfhand.simd import LANES, load, store
+from rbfhand.kernels.jit import ONE, helper
+from rbfhand.kernels.simd import LANES, load, store
 
 _CHAINS, _RESIDUAL = 6, 14
 _RESIDUAL_LANE = np.eye(LANES, dtype=np.float32)[_RESIDUAL]

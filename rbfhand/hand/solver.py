@@ -14,8 +14,8 @@ from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import CONTACTS, PROBE_SHARES, PROBES
 from rbfhand.hand.kinematics import BY_CHAIN
 from rbfhand.hand.state import ANGLES, LIMITS, SIZE, STATE, STEP, TO_STEP, take_step
-from rbfhand.jit import HALF, ZERO, f32, helper
-from rbfhand.simd import LANES, load, spread, store, total
+from rbfhand.kernels.jit import HALF, ZERO, f32, helper
+from rbfhand.kernels.simd import LANES, load, spread, store, total
 
 FREE = STATE - ANGLES  # the numbers that have a prior
 ROW = 3 * LANES  # of the normal equations
@@ -133,6 +133,20 @@ def start_with_prior(normal: Array, state: Array, prior: Prior) -> float:
         normal[at, at], normal[STEP, at] = normal[at, at] + precision, normal[STEP, at] + pull
         least += HALF * pull * offsets[at - 6]
     return least
+
+
+@helper
+def start_with_hand(
+    normal: Array, state: Array, prior: Prior, skin: tuple[Array, Array, Array], weight: float
+) -> float:
+    """Reset the normal equations to what holds of any hand: the prior, and `add_contacts` with this `weight`.
+
+    `skin` has the state's nodes and slopes, and room for its probes. Returns the cost.
+    """
+    nodes, slopes, probes = skin
+    place_probes(nodes, probes, 0)
+    cost = start_with_prior(normal, state, prior)
+    return cost + add_contacts(normal, state, nodes, slopes, probes, weight)
 
 
 @helper

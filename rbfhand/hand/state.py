@@ -8,6 +8,8 @@
 
 A step changes a state. It holds a shift [mm at size 180] and a rotation vector, both in the hand's
 frame, then what to add to each number from ANGLES on. Size alone changes by the exponential of its entry.
+
+Functions that read states also take longer rows, such as hypotheses, that start with one.
 """
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from rbfhand.arrays import Array
 from rbfhand.hand import anatomy
 from rbfhand.hand.anatomy import CENTRE
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper, kernel
 
 POSITION, AXES, ANGLES, FOREARM, GIRTH, SHAPE = 0, 3, 12, 32, 34, 35
 SIZE, THICKNESS, WIDTH, FINGERS = range(SHAPE, SHAPE + 4)
@@ -71,7 +73,7 @@ def reshaped(state: Array, shape: Array, centre: Array) -> Array:
 
 def resize(states: Array, size: float) -> None:
     """`rescale` contiguous states (..., STATE) in place."""
-    _resize(states.reshape(-1, STATE), float(size))
+    _resize(states.reshape(-1, states.shape[-1]), float(size))
 
 
 @kernel
@@ -94,7 +96,7 @@ def is_left(states: Array) -> Array:
 
 def _summaries(states: Array) -> Array:
     out = np.empty((*states.shape[:-1], 4), np.float32)
-    _summarise(np.ascontiguousarray(states, np.float32).reshape(-1, STATE), out.reshape(-1, 4))
+    _summarise(np.ascontiguousarray(states, np.float32).reshape(-1, states.shape[-1]), out.reshape(-1, 4))
     return out
 
 

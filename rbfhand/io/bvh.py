@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -14,23 +14,23 @@ from rbfhand.errors import InputError
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CHAINS, JOINT_NAMES, REST_AXES
 from rbfhand.hand.pose import forward_kinematics
-from rbfhand.results import Result
+from rbfhand.io.writers import Chunks
 
 _TO_BVH = np.diag([1.0, -1, -1])
 _TURNS = "Zrotation Xrotation Yrotation"
 _CHUNK = 1024  # frames
 
 
-def write_bvh(results: Iterable[Result], file: BinaryIO, fps: float) -> None:
+def write_bvh(chunks: Chunks, file: BinaryIO, fps: float) -> None:
     """A file has one skeleton: the side that is found more often, at its mean shape. Other frames repeat a pose."""
     counts, shapes, frames = Counter[bool](), np.zeros((2, 4)), 0
     with tempfile.TemporaryFile() as poses:
-        for result in results:
-            frames += 1
-            if hand := result.hand:
-                counts[hand.is_left] += 1
-                shapes[int(hand.is_left)] += hand.shape
-            poses.write(np.array([hand.is_left, *hand.pose] if hand else [-1] * 28, np.float32).tobytes())
+        for chunk in chunks:
+            found, sides = np.isfinite(chunk["pose"][:, 0]), chunk["is_left"]
+            frames += len(found)
+            counts.update(sides[found].tolist())
+            np.add.at(shapes, sides[found].astype(int), chunk["shape"][found])
+            poses.write(np.c_[np.where(found, sides, -1), chunk["pose"]].astype(np.float32).tobytes())
         if not counts:
             raise InputError("no hand was found, so there is no skeleton to write as BVH")
         left, count = counts.most_common(1)[0]

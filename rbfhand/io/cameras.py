@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
+from rbfhand.geometry.camera import Camera
 from rbfhand.io.files import MOST_JSON_BYTES, naming, read_json
 
 _MOST_NEIGHBOURS = 64  # JSON files in a folder that are opened in search of a camera

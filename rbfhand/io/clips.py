@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rbfhand import sensors
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
-from rbfhand.frames import MOST_PIXELS, SENSORS, as_stack, sensor_of
+from rbfhand.geometry.camera import Camera
 from rbfhand.io import msra, recordings
 from rbfhand.io.arrays import Archive, load_arrays, mapped_pieces
 from rbfhand.io.cameras import CameraSpec, camera_beside, parse_camera
 from rbfhand.io.files import naming
+from rbfhand.io.frames import Stack, as_stack
 from rbfhand.io.logs import TEXT_SUFFIXES, is_log, read_log
-from rbfhand.sensor import SIDES
-from rbfhand.thermal.lens import FIELDS, Lens
+from rbfhand.io.streams.parser import STREAMED
+from rbfhand.search.detection import SIDES
+from rbfhand.search.sensor import MOST_PIXELS, Sensor
 
 _IMAGES = (".png", ".tif", ".tiff")
 SUFFIXES = (".npy", ".npz", *_IMAGES, ".bin", *TEXT_SUFFIXES, recordings.SUFFIX)
@@ -27,6 +29,7 @@ SUFFIXES = (".npy", ".npz", *_IMAGES, ".bin", *TEXT_SUFFIXES, recordings.SUFFIX)
 class Clip(NamedTuple):
     """The frames of one file, and what is known about them."""
 
+    sensor: Sensor
     frames: Array  # (N, H, W)
     camera: Camera | None = None
     hand: str | None = None
@@ -41,13 +44,15 @@ class Given(NamedTuple):
     sensor: str | None = None
 
     def clip(
-        self, stack: Array, camera: Camera | None = None, hand: str | None = None, lens: int | None = None
+        self, stack: Stack, camera: Camera | None = None, hand: str | None = None, lens: int | None = None
     ) -> Clip:
-        """The clip of a checked stack, and of what its file said."""
-        if sensor_of(stack) == "thermal":
-            camera = self.camera.camera if self.camera else camera
-            return Clip(stack, Lens.of(self.lens or getattr(camera, "lens", lens)).refined(camera), hand)
-        return Clip(stack, self.camera.for_frames(stack.shape[1:]) if self.camera else camera, hand)
+        """The clip of a checked stack, and of what its source said."""
+        if self.camera is None:
+            return Clip(stack.sensor, stack.frames, stack.sensor.camera(camera, lens, self.lens), hand)
+        spec, lens = self.camera, self.lens or self.camera.camera.lens or (camera and camera.lens) or lens
+        camera = stack.sensor.camera(spec.camera, None, lens)
+        spec.for_frames(stack.frames.shape[1:])
+        return Clip(stack.sensor, stack.frames, camera, hand)
 
 
 def natural_order(path: Path) -> list[str | int]:
@@ -71,7 +76,7 @@ def files_in(path: Path) -> list[Path]:
 def read_clips(path: Path, given: Given = Given()) -> Iterator[Clip]:  # noqa: B008
     """A file's frames, a part at a time if it is long.
 
-    Their camera is the one given, else the file's own, else, for depth frames, one beside it.
+    Their camera is the one given, else the file's own, else, if their sensor has none to assume, one beside it.
     """
     with naming(path):
         path.stat()
@@ -81,9 +86,7 @@ def read_clips(path: Path, given: Given = Given()) -> Iterator[Clip]:  # noqa: B
                 raise InputError("it holds no frames")
             normalised = frames.dtype.kind == "f" and (np.fmax.reduce(frames[:8], axis=(1, 2)) == 1).all()
             if normalised and not index and given.depth_unit is None:
-                advice = (
-                    "for metres, give --depth-unit 1000" if sensor_of(frames) == "depth" else "save the temperatures"
-                )
+                advice = clip.sensor.normalised_advice
                 raise InputError(f"its largest value is exactly 1, as in a normalised image; {advice}")
             yield clip._replace(camera=clip.camera or camera_beside(path, frames.shape[1:]))
 
@@ -99,17 +102,17 @@ def _clips(path: Path, given: Given) -> Iterator[Clip]:
     if suffix in (".npy", ".npz"):
         yield from _read_arrays(path, given)
     elif suffix in _IMAGES:
-        yield from (given.clip(as_stack(pages, given.sensor)[0]) for pages in read_image(path))
+        yield from (given.clip(as_stack(pages, given.sensor)) for pages in read_image(path))
     elif suffix == recordings.SUFFIX:
-        frames, _, camera = recordings.read_recorded(path)
-        yield given.clip(as_stack(frames, given.sensor)[0], camera)
+        frames, _, camera, lens = recordings.read_recording(path)
+        yield given.clip(as_stack(frames, given.sensor), camera, lens=lens)
     elif suffix == ".bin" and (frame := msra.read_frame(path)) is not None:
-        yield given.clip(as_stack(frame, given.sensor)[0], msra.CAMERA if frame.shape == msra.SHAPE else None)
+        yield given.clip(as_stack(frame, given.sensor), msra.CAMERA if frame.shape == msra.SHAPE else None)
     elif suffix in SUFFIXES:
-        if given.sensor == "depth":
-            raise InputError("it holds no depth frame; logs and tables are read as thermal frames")
+        if given.sensor not in (None, STREAMED):
+            raise InputError(f"it holds no {given.sensor} frame; logs and tables are read as {STREAMED} frames")
         for index, (frames, lens) in enumerate(read_log(path)):
-            yield given.clip(frames if index else as_stack(frames)[0], lens=lens)
+            yield given.clip(Stack(sensors.named(STREAMED), frames) if index else as_stack(frames, STREAMED), lens=lens)
     else:
         raise InputError(f"frames are read from {', '.join(SUFFIXES)} files")
 
@@ -130,16 +133,16 @@ def holds_frames(path: Path) -> bool:
 
 def _read_arrays(path: Path, given: Given) -> Iterator[Clip]:
     arrays = load_arrays(path)
-    name = next((name for name in (given.sensor, *SENSORS) if name and name in arrays), None)
+    name = next((name for name in (given.sensor, *sensors.names()) if name and name in arrays), None)
     if name is None and len(arrays) != 1:
         there = ", ".join(map(repr, arrays))[:200] or "none"
-        raise InputError(f"no array is named depth or thermal; there are {there}")
+        raise InputError(f"no array is named {' or '.join(sensors.names())}; there are {there}")
     key, sensor = name or next(iter(arrays)), given.sensor or name
     camera = parse_camera(arrays["intrinsics"]).camera if "intrinsics" in arrays else None
     for piece in arrays.pieces(key) if isinstance(arrays, Archive) else mapped_pieces(path):
-        stack = as_stack(piece, sensor)[0]
-        sensor = sensor_of(stack)
-        lens = _one_of(arrays, "lens", list(map(str, FIELDS))) if sensor == "thermal" else None
+        stack = as_stack(piece, sensor)
+        sensor, lenses = stack.sensor.name, list(map(str, stack.sensor.lenses))
+        lens = _one_of(arrays, "lens", lenses) if lenses else None
         yield given.clip(stack, camera, _one_of(arrays, "hand", list(SIDES)), int(lens) if lens else None)
 
 

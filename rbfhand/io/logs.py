@@ -9,7 +9,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.errors import InputError
-from rbfhand.streams.parser import Parser
+from rbfhand.io.streams.parser import Parser
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".log")
 _PIECE, _PATIENCE = 2**20, 16  # bytes read at once; pieces within which a first frame has to come

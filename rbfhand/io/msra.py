@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
-from rbfhand.frames import MOST_PIXELS
+from rbfhand.geometry.camera import Camera
 from rbfhand.io.files import naming
+from rbfhand.search.sensor import MOST_PIXELS
 
 CAMERA, SHAPE = Camera(241.42, 241.42, 160.0, 120.0), (240, 320)
 LABELS = "joint.txt"

@@ -4,21 +4,26 @@ Frames are only ever appended, so a recording that was cut off holds all but the
 """
 
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError, check_format
-from rbfhand.frames import MOST_PIXELS
+from rbfhand.geometry.camera import Camera
 from rbfhand.io.files import naming
-from rbfhand.thermal.lens import Lens
+from rbfhand.search.sensor import MOST_PIXELS
 
 SUFFIX, FORMAT = ".rec", 1
 _HEADER = 512  # bytes
+
+
+class Recording(NamedTuple):
+    frames: Array  # memory-mapped
+    times: Array  # [s]
+    camera: Camera | None
+    lens: int | None
 
 
 def _row(shape: tuple[int, ...], kind: str) -> np.dtype[Any]:
@@ -37,7 +42,7 @@ class Recorder:
     def add(self, time: float, frame: Array, camera: Camera | None) -> None:
         """A frame in millimetres or °C. It has to be of the same camera as the first."""
         kind = "<u2" if frame.dtype == np.uint16 else "<f4"
-        about = {"format": FORMAT, "shape": frame.shape, "pixels": kind, "camera": camera and asdict(camera)}
+        about = {"format": FORMAT, "shape": frame.shape, "pixels": kind, "camera": camera and camera.to_json()}
         with naming(self._path):
             if not self._about:
                 self._about = about
@@ -53,8 +58,7 @@ class Recorder:
             self._path.unlink(missing_ok=True)
 
 
-def read_recorded(path: Path) -> tuple[Array, Array, Camera | None]:
-    """The frames, memory-mapped; their times [s]; and their camera."""
+def read_recording(path: Path) -> Recording:
     with open(path, "rb") as file:
         header = file.read(_HEADER)
     try:
@@ -63,13 +67,11 @@ def read_recorded(path: Path) -> tuple[Array, Array, Camera | None]:
         (height, width), camera = about["shape"], about["camera"]
         if not 0 < int(height) * int(width) <= MOST_PIXELS or about["pixels"] not in ("<u2", "<f4"):
             raise ValueError
-        row, camera = (
-            _row((height, width), about["pixels"]),
-            camera and (Lens if "lens" in camera else Camera)(**camera),
-        )
+        row, lens = _row((height, width), about["pixels"]), int(camera.pop("lens", 0)) if camera else 0
+        camera = Camera(**camera) if camera else None
         rows = np.memmap(path, row, "r", _HEADER, (path.stat().st_size - _HEADER) // row.itemsize)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, OverflowError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         raise InputError("damaged, or not a recording of `rbfhand live --record`") from None
-    return np.asarray(rows["frame"]), np.asarray(rows["time"]), camera
+    return Recording(np.asarray(rows["frame"]), np.asarray(rows["time"]), camera, lens or None)

@@ -7,12 +7,14 @@ import numpy as np
 import serial
 from serial.tools.list_ports import comports
 
+from rbfhand import sensors
 from rbfhand.errors import InputError
 from rbfhand.io.clips import Given
+from rbfhand.io.frames import Stack
+from rbfhand.io.streams.packets import GY_START, Record, send_frames
+from rbfhand.io.streams.parser import STREAMED, Parser
 from rbfhand.live.source import RETRY, Notice, Shot, Shots
-from rbfhand.streams.packets import GY_START, Record, send_frames
-from rbfhand.streams.parser import Parser
-from rbfhand.thermal.lens import FIELDS, SHAPE
+from rbfhand.thermal.mlx90640 import LENSES, SHAPE
 
 _SILENCE, _PROMPT = 3.0, 0.5  # without a byte before that is reported; between requests to the device [s]
 _GIBBERISH = 10.0, 24_000  # without a frame before that is reported: the time [s], or the bytes
@@ -69,7 +71,7 @@ def _listen(port: serial.Serial, notice: Notice, given: Given, on_device: bool) 
             notice.working()
             frame, lens, pose, _ = shots[-1]
             frames = np.empty((0, *SHAPE), np.float32) if frame is None or on_device else frame[None]
-            clip = given.clip(frames, lens=lens if lens in FIELDS else None)
+            clip = given.clip(Stack(sensors.named(STREAMED), frames), lens=lens if lens in LENSES else None)
             yield Shot(clip, now, len(shots) - 1, parser.skipped - skipped, pose if on_device else None)
             skipped = parser.skipped
             continue

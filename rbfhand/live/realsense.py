@@ -5,8 +5,9 @@ import time
 import numpy as np
 import pyrealsense2 as rs
 
-from rbfhand.camera import Camera
+from rbfhand.geometry.camera import Camera
 from rbfhand.io.clips import Given
+from rbfhand.io.frames import as_stack
 from rbfhand.live.source import RETRY, Notice, Shot, Shots
 
 _PATIENCE = 20  # waits without a frame
@@ -53,6 +54,6 @@ def _watch(serial_number: str, given: Given, notice: Notice) -> Shots:
             depth = (
                 depth if abs(unit - 1) < 1e-4 else np.rint(depth * np.float32(unit)).clip(0, 65535).astype(np.uint16)
             )
-            yield Shot(given.clip(depth[None], camera), time.monotonic(), dropped)
+            yield Shot(given.clip(as_stack(depth, "depth"), camera), time.monotonic(), dropped)
     finally:
         pipeline.stop()

@@ -13,7 +13,7 @@ def _timed(path: Path, given: Given, fps: float) -> Iterator[tuple[Clip, float]]
     """Each frame, and how long after the one before it comes [s]."""
     for file in files_in(path):
         for clip in read_clips(file, given):
-            times = recordings.read_recorded(file)[1] if file.suffix.lower() == recordings.SUFFIX else None
+            times = recordings.read_recording(file).times if file.suffix.lower() == recordings.SUFFIX else None
             for index in range(len(clip.frames)):
                 gap = float(times[index] - times[index - 1]) if times is not None and index else 1 / fps
                 yield clip._replace(frames=clip.frames[index : index + 1]), gap if 0 <= gap < 3600 else 1 / fps

@@ -12,14 +12,13 @@ import numpy as np
 
 from rbfhand.api import Estimator
 from rbfhand.errors import InputError, needs_extra
-from rbfhand.frames import sensor_of
+from rbfhand.geometry.lens import Lens
 from rbfhand.gestures.events import Debouncer
 from rbfhand.io.clips import SUFFIXES, Given
 from rbfhand.io.recordings import Recorder
 from rbfhand.live.source import Shot, Shots
-from rbfhand.results import Result
-from rbfhand.sensor import Frame
-from rbfhand.thermal.lens import Lens
+from rbfhand.results import Origin, Result
+from rbfhand.search.detection import Frame
 
 _GAP = 1.0  # without a frame, after which the hand is looked for afresh [s]
 
@@ -70,7 +69,7 @@ def watch(
                 continue
             if first is None and not on_device:
                 started = time.monotonic()
-                estimator.preload(sensor_of(shot.clip.frames))
+                estimator.preload(shot.clip.sensor.name)
                 estimator.estimate_clip(shot.clip)  # which loads the compiled kernels
                 shot = shot._replace(time=time.monotonic())
                 end += shot.time - started
@@ -88,13 +87,14 @@ def watch(
 
 def _estimate(estimator: Estimator, shot: Shot, interval: float) -> tuple[Result, Frame | None]:
     if shot.pose is None:
-        return estimator.estimate_clip(shot.clip, interval)[0], estimator.prepare(shot.clip, 0)
-    from rbfhand.thermal.direct import finding_of
+        frame = estimator.prepare(shot.clip, 0)
+        return estimator.estimate_frame(shot.clip, frame, interval), frame
+    from rbfhand.cnn.method import detection_of
 
     (_, _, joints, side, confidence), lens = shot.pose, shot.clip.camera
     assert isinstance(lens, Lens)
-    found = None if joints is None else finding_of(joints, confidence, lens, estimator.wanted(side))
-    return estimator.result_of(found, lens), None
+    found = [] if joints is None else [detection_of(joints, confidence, lens, estimator.wanted(side))]
+    return estimator.result_of(found, lens, Origin(shot.clip.sensor.name, "nano")), None
 
 
 def is_stored(source: str) -> bool:

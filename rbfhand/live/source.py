@@ -5,7 +5,7 @@ from collections.abc import Generator
 from typing import NamedTuple
 
 from rbfhand.io.clips import Clip
-from rbfhand.streams.packets import DevicePose
+from rbfhand.io.streams.packets import DevicePose
 
 RETRY = 0.25  # between attempts to connect [s]
 

@@ -6,24 +6,21 @@ import threading
 import time
 from collections import deque
 from contextlib import redirect_stdout
-from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import viser
 from matplotlib import colormaps
 from PIL import Image, ImageColor, ImageDraw
-from websockets.asyncio import server as websockets_server
 
+from rbfhand import sensors
 from rbfhand.arrays import Array
+from rbfhand.evaluation.plots import COLOURS
 from rbfhand.hand.anatomy import CHAINS
+from rbfhand.kernels.origin_guard import admit_only
 from rbfhand.live.session import Update
-from rbfhand.plots import COLOURS
-from rbfhand.results import Result
-from rbfhand.sensor import Frame
-from rbfhand.thermal.clean import clean
-from rbfhand.thermal.lens import Lens
+from rbfhand.results import Hand, Result
+from rbfhand.search.detection import Frame
 
 _OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost):\d+")
 _BONES = np.array([chain[k : k + 2] for chain in CHAINS for k in range(4)])
@@ -41,10 +38,9 @@ class View:
     """Draws on a thread of its own, and only the newest update, so that no pose waits for the page."""
 
     def __init__(self, port: int = 8080) -> None:
-        # viser lets any web site that the user has open connect to it, and prints to standard output.
-        guarded = partial(websockets_server.serve, origins=[_OWN_PAGES])
-        with patch.object(websockets_server, "serve", guarded), redirect_stdout(io.StringIO()):
+        with redirect_stdout(io.StringIO()):  # viser prints there
             self._server = server = _PrivateServer("127.0.0.1", port, "rbfhand", verbose=False)
+        admit_only(_OWN_PAGES, server.get_event_loop())  # or any web site that the user has open could connect
         self.url = f"http://127.0.0.1:{server.get_port()}"
         server.gui.configure_theme(control_width="large", dark_mode=True, show_logo=False, show_share_button=False)
         server.scene.set_up_direction("-y")
@@ -90,16 +86,15 @@ class View:
         while not self._closed.wait(_PERIOD):
             update, times = self._update, self._times.copy()
             if not times or time.monotonic() - times[-1] > _STALE:
-                self._show(Result((), None), "none", "waiting for frames")
+                self._show(None, "none", "waiting for frames")
             elif update and update is not drawn and self._server.get_clients():
                 rate = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
-                self._show(update.result, update.gesture, f"{rate:.0f} frames a second")
+                self._show(update.result.hand, update.gesture, f"{rate:.0f} frames a second")
                 if update.frame:
                     self._picture.image = _picture(update.frame, update.result)
                 drawn = update
 
-    def _show(self, result: Result, gesture: str, rate: str) -> None:
-        hand = result.hand
+    def _show(self, hand: Hand | None, gesture: str, rate: str) -> None:
         values = hand.handedness if hand else "no hand", f"{hand.confidence if hand else 0:.0%}", gesture, rate
         with self._server.atomic():
             for text, value in zip(self._texts.values(), values, strict=True):
@@ -113,13 +108,9 @@ class View:
 def _picture(frame: Frame, result: Result) -> Array:
     """The frame in colour, with the skeleton."""
     hand, width = result.hand, frame.pixels.shape[1]
-    if isinstance(frame.camera, Lens):
-        image = clean(frame.pixels[None])[0]
-        shades = (image - image.min()) / max(np.ptp(image), 4)
-    else:
-        step = width // _WIDTH + 1
-        depth = np.nan_to_num(frame.pixels[::step, ::step] * np.float32(frame.unit))
-        shades = np.where(depth > 0, 0.7 - (depth - (hand.joints[:, 2].mean() if hand else 700)) / 900, 0)
+    step = width // _WIDTH + 1
+    coarse = frame._replace(pixels=frame.pixels[::step, ::step])
+    shades = np.nan_to_num(sensors.named(result.origin.sensor).shades(coarse, hand.joints if hand else None))
     size = _WIDTH, round(_WIDTH * len(frame.pixels) / width)
     picture = Image.fromarray(colormaps["bone"](shades, bytes=True)[..., :3]).resize(size, Image.Resampling.NEAREST)
     if hand and result.camera:

@@ -1,1 +1,1 @@
-"""Thermal frames from an MLX90640: how to find a hand in one, describe it, and compare a hypothesis with it."""
+"""Thermal frames: how to find a hand in one, describe it, and compare a hypothesis with it."""

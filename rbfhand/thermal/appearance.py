@@ -12,11 +12,10 @@ from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import CAPSULES, ELBOW, FIRST_PAD, NODES
 from rbfhand.hand.kinematics import SLOPES, articulate
 from rbfhand.hand.state import centre_of, scale_of, to_camera
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper
-from rbfhand.simd import LANES, Lanes, load, root, spread, store, total
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper
+from rbfhand.kernels.simd import LANES, STEPS, Lanes, if_less, load, root, spread, store, total
 from rbfhand.thermal.evidence import EXCESS, HALO, SHARPNESS, SHORTFALL, WINDOW, Evidence, X, Y
-from rbfhand.thermal.lens import COLUMNS, PIXELS
-from rbfhand.thermal.silhouette import LAYERS, NEGATIVE, Canvas, develop, draw, flatten, taps_for
+from rbfhand.thermal.silhouette import LAYERS, NEGATIVE, Canvas, picture, taps_for
 
 # Digits are tinted towards their tips, and the forearm negatively towards the elbow.
 TINTS = np.zeros(NODES, np.float32)
@@ -28,11 +27,7 @@ TINTS[2:4] = 0.25, 0.7
 ARM, ROOM, BLUR, GLOW, ACROSS, DOWN, PARTS = range(LAYERS, LAYERS + 7)
 RESIDUAL, WEIGHT, _PLANES = range(PARTS, PARTS + 3)
 ARM_FROM = 0.25  # the tint from which the forearm has its own temperature
-# Each part's usual temperature and its spread, as shares of the contrast.
-USUAL = np.array([1, -0.15, 0, -0.1, 0, 0, 0, 0, 0], np.float32)
-_SPREADS = np.array([0.15, 0.15, 0.5, 0.25, 0.05, 0.1, 0.08, 0.05, 0.05], np.float32)
 TAPS = taps_for(0.75)
-_INNER = np.array([0, *[1] * (COLUMNS - 2), 0], np.float32)
 
 
 class Drawing(NamedTuple):
@@ -48,11 +43,11 @@ class Drawing(NamedTuple):
     warmth: Array  # (PARTS,) their temperatures
 
     @classmethod
-    def empty(cls) -> "Drawing":
+    def empty(cls, shape: tuple[int, int]) -> "Drawing":
         hand = zeros(NODES, 4), zeros(*SLOPES), zeros(NODES, 4)
-        padded = zeros(LANES + _PLANES * PIXELS)
-        parts = padded[LANES:].reshape(_PLANES, PIXELS)
-        return cls(Canvas.empty(), *hand, padded, parts, zeros(PARTS + 1, PARTS + 1), zeros(PARTS))
+        padded = zeros(LANES + _PLANES * shape[0] * shape[1])
+        parts = padded[LANES:].reshape(_PLANES, -1)
+        return cls(Canvas.empty(shape), *hand, padded, parts, zeros(PARTS + 1, PARTS + 1), zeros(PARTS))
 
 
 @helper
@@ -60,57 +55,65 @@ def render(state: Array, stretch: float, evidence: Evidence, drawing: Drawing) -
     """Draw a hand `stretch` times as wide and that much less tall as the lens would; see `Lens.squareness`."""
     nodes, parts, maps, scale = drawing.nodes, drawing.parts, evidence.maps, scale_of(state)
     articulate(state, nodes, drawing.slopes)
-    a, b, _ = centre_of(state)
+    (a, b, _), discs = centre_of(state), drawing.discs
     for node in range(NODES):
         x, y, z = to_camera(state, nodes[node, 0], nodes[node, 1], nodes[node, 2])
-        x, y = a + (x - a) * stretch, b + (y - b) / stretch
-        flatten(x, y, z, nodes[node, 3] * scale, drawing.discs[node])
-    draw(drawing.discs, TINTS, CAPSULES, evidence.grid, drawing.canvas)
-    develop(drawing.canvas, TAPS, parts)
-    for at in range(0, PIXELS, LANES):
-        cover, along = load(parts, at), load(parts, NEGATIVE * PIXELS + at)
-        arm, hidden = min(along / ARM_FROM, cover), cover * load(maps, SHORTFALL * PIXELS + at)
-        store(parts, ARM * PIXELS + at, arm)
-        store(parts, NEGATIVE * PIXELS + at, along - arm * ARM_FROM)
-        store(parts, ROOM * PIXELS + at, 1 - cover)
-        store(parts, GLOW * PIXELS + at, (1 - cover) * load(maps, HALO * PIXELS + at))
-        store(parts, ACROSS * PIXELS + at, cover * load(maps, X * PIXELS + at))
-        store(parts, DOWN * PIXELS + at, cover * load(maps, Y * PIXELS + at))
-        store(parts, RESIDUAL * PIXELS + at, load(maps, EXCESS * PIXELS + at) + hidden)
-        above, below = load(parts, at - COLUMNS * (at >= COLUMNS)), load(parts, at + COLUMNS * (at < PIXELS - COLUMNS))
-        sides = load(drawing.padded, at + LANES - 1) + load(parts, at + 1) - 2 * cover
-        store(parts, BLUR * PIXELS + at, above + below - 2 * cover + sides * load(_INNER, at % COLUMNS))
+        discs[node, 0], discs[node, 1] = a + (x - a) * stretch, b + (y - b) / stretch
+        discs[node, 2], discs[node, 3] = z, nodes[node, 3] * scale
+    picture(discs, TINTS, CAPSULES, TAPS, evidence.grid, drawing.canvas, discs, parts)
+    pixels, columns = parts.shape[1], evidence.grid.places.shape[2] // 2
+    for first in range(0, columns, LANES):
+        column = load(STEPS, 0) + first
+        inner = if_less(0, column, if_less(column, columns - 1, 1, 0), 0)
+        for at in range(first, pixels, columns):
+            cover, along = load(parts, at), load(parts[NEGATIVE], at)
+            arm, hidden = min(along / ARM_FROM, cover), cover * load(maps[SHORTFALL], at)
+            store(parts[ARM], at, arm)
+            store(parts[NEGATIVE], at, along - arm * ARM_FROM)
+            store(parts[ROOM], at, 1 - cover)
+            store(parts[GLOW], at, (1 - cover) * load(maps[HALO], at))
+            store(parts[ACROSS], at, cover * load(maps[X], at))
+            store(parts[DOWN], at, cover * load(maps[Y], at))
+            store(parts[RESIDUAL], at, load(maps[EXCESS], at) + hidden)
+            above = load(parts, at - columns * (at >= columns))
+            below = load(parts, at + columns * (at < pixels - columns))
+            sides = load(drawing.padded, at + LANES - 1) + load(parts, at + 1) - 2 * cover
+            store(parts[BLUR], at, above + below - 2 * cover + sides * inner)
 
 
 @helper
-def compare(evidence: Evidence, drawing: Drawing, softness: float) -> tuple[float, float]:
+def compare(
+    evidence: Evidence, drawing: Drawing, softness: float, expected: Array, scored: bool
+) -> tuple[float, float]:
     """Solve the parts' temperatures, and leave the residuals and their weights. Returns the costs of both.
 
-    Residuals count less and less from `softness` variances on.
+    Residuals count less and less from `softness` variances on. `expected` (2, PARTS) has each part's usual temperature
+    and its spread, as shares of the contrast. Unless `scored`, the residuals' cost is left out.
     """
-    image = unusual = ZERO
-    for solved in (False, True):
-        image = _weigh(evidence, drawing, softness, solved)
-        if not solved:
-            unusual = _solve_warmth(drawing)
-    return image, unusual
+    parts, maps, cost = drawing.parts, evidence.maps, spread(0)
+    for at in range(0, parts.shape[1], LANES):
+        weight = load(maps[WINDOW], at) * load(maps[SHARPNESS], at)
+        store(parts[WEIGHT], at, weight / _excess(_residual(drawing, at), maps, at, softness))
+    unusual = _solve_warmth(drawing, expected[0], expected[1])
+    for at in range(0, parts.shape[1], LANES):
+        residual = _residual(drawing, at)
+        store(parts[RESIDUAL], at, residual)
+        if scored:
+            cost += load(maps[WINDOW], at) * _log(_excess(residual, maps, at, softness))
+    return total(cost) * softness * HALF, unusual
 
 
 @helper
-def _weigh(evidence: Evidence, drawing: Drawing, softness: float, solved: bool) -> float:
-    parts, maps, cost = drawing.parts, evidence.maps, spread(0)
-    for at in range(0, PIXELS, LANES):
-        residual = load(parts, RESIDUAL * PIXELS + at)
-        for k in range(PARTS):
-            residual -= drawing.warmth[k] * load(parts, k * PIXELS + at)
-        sharpness, window = load(maps, SHARPNESS * PIXELS + at), load(maps, WINDOW * PIXELS + at)
-        excess = 1 + residual * residual * sharpness * (ONE / softness)
-        cost += window * _log(excess)
-        if solved:
-            store(parts, RESIDUAL * PIXELS + at, residual)
-        else:
-            store(parts, WEIGHT * PIXELS + at, window * sharpness / excess)
-    return total(cost) * softness * HALF
+def _residual(drawing: Drawing, at: int) -> Lanes:
+    residual = load(drawing.parts[RESIDUAL], at)
+    for k in range(PARTS):
+        residual -= drawing.warmth[k] * load(drawing.parts[k], at)
+    return residual
+
+
+@helper
+def _excess(residual: Lanes, maps: Array, at: int, softness: float) -> Lanes:
+    return 1 + residual * residual * load(maps[SHARPNESS], at) * (ONE / softness)
 
 
 @helper
@@ -121,21 +124,29 @@ def _log(value: Lanes) -> Lanes:
 
 
 @helper
-def _solve_warmth(drawing: Drawing) -> float:
+def _solve_warmth(drawing: Drawing, usual: Array, spreads: Array) -> float:
     """The parts' temperatures by weighted least squares. Returns how unusual they are, as a cost."""
     parts, moments = drawing.parts, drawing.moments
-    for i in range(PARTS + 1):
-        for j in range(0, min(i + 1, PARTS), 3):
-            a = b = c = spread(0)
-            for at in range(0, PIXELS, LANES):
-                weighted = load(parts, i * PIXELS + at) * load(parts, WEIGHT * PIXELS + at)
-                a += weighted * load(parts, j * PIXELS + at)
-                b += weighted * load(parts, (j + 1) * PIXELS + at)
-                c += weighted * load(parts, (j + 2) * PIXELS + at)
+    for i in range(0, PARTS + 1, 2):
+        for j in range(0, min(i + 2, PARTS), 3):
+            a = b = c = d = e = f = spread(0)
+            for at in range(0, parts.shape[1], LANES):
+                weight = load(parts[WEIGHT], at)
+                first, second = load(parts[i], at) * weight, load(parts[i + 1], at) * weight
+                x, y, z = load(parts[j], at), load(parts[j + 1], at), load(parts[j + 2], at)
+                a, b, c, d, e, f = (
+                    a + first * x,
+                    b + first * y,
+                    c + first * z,
+                    d + second * x,
+                    e + second * y,
+                    f + second * z,
+                )
             moments[i, j], moments[i, j + 1], moments[i, j + 2] = total(a), total(b), total(c)
+            moments[i + 1, j], moments[i + 1, j + 1], moments[i + 1, j + 2] = total(d), total(e), total(f)
     for j in range(PARTS):
-        moments[j, j] += ONE / _SPREADS[j] ** 2
-        moments[PARTS, j] += USUAL[j] / _SPREADS[j] ** 2
+        moments[j, j] += ONE / spreads[j] ** 2
+        moments[PARTS, j] += usual[j] / spreads[j] ** 2
     for j in range(PARTS):  # Cholesky; the right-hand side rides along, and the diagonal is kept inverted
         for i in range(j, PARTS + 1):
             value = moments[i, j]
@@ -148,5 +159,5 @@ def _solve_warmth(drawing: Drawing) -> float:
         for k in range(j + 1, PARTS):
             value -= moments[k, j] * drawing.warmth[k]
         drawing.warmth[j] = value * moments[j, j]
-        cost += HALF * ((drawing.warmth[j] - USUAL[j]) / _SPREADS[j]) ** 2
+        cost += HALF * ((drawing.warmth[j] - usual[j]) / spreads[j]) ** 2
     return cost

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array, zeros
+from rbfhand.geometry.lens import Lens
 from rbfhand.hand.anatomy import CAPSULES, NODES
 from rbfhand.hand.kinematics import nodes_of
 from rbfhand.hand.state import centre_of
-from rbfhand.jit import ONE, ZERO, f32, helper, kernel
-from rbfhand.simd import LANES, Lanes, clip, largest, load, magnitude, spread, store, total
+from rbfhand.kernels.jit import ONE, ZERO, f32, fixed_kernel, helper
+from rbfhand.kernels.simd import LANES, Lanes, clip, largest, load, magnitude, spread, store, total
 from rbfhand.thermal.filters import Blur, blur, gaussian, opening
-from rbfhand.thermal.lens import COLUMNS, PIXELS, ROWS, Lens
-from rbfhand.thermal.silhouette import COVER, LAYERS, Canvas, Grid, develop, draw, flatten, grid_of, taps_for
+from rbfhand.thermal.settings import EvidenceSettings
+from rbfhand.thermal.silhouette import COVER, LAYERS, Canvas, Grid, flatten, grid_of, picture, taps_for
 
 # The planes of `Evidence.maps`. The first two are shares of the contrast: the image above the background, and
 # the background above the room. Sharpness is one over a pixel's variance, and the window what its cost counts.
@@ -22,51 +23,46 @@ EXCESS, SHORTFALL, SHARPNESS, WINDOW, HALO, X, Y, MAPS = range(8)
 # the hand [mm], and the weighted sum of the squared excess, which is what a hand has to explain.
 ROOM, SKIN, NOISE, PIXEL, ENERGY, LEVELS = range(6)
 
-_WIDEST, _FINGER = 125.0, 28.0  # no hand or arm is wider than the first, and no finger than the second [mm]
-_PALM = 45.0  # the skin's temperature is read within this of the hand's middle [mm]
-_NEAR, _FAR_WEIGHT = 150.0, 0.1  # how far from there a pixel counts half [mm], and the least that it counts
-_GRAIN = 10.0  # the model errs alike in neighbouring pixels that are smaller than this, so they count less [mm]
-_OUTLINE_ERROR = 2.5  # of the hand model [mm]
-_SKIN_ERROR, _ROOM_ERROR = 0.06, 0.03  # shares of the contrast
-_BLURS = gaussian(0.8), gaussian(1.3), gaussian(3.0)
 _UNTINTED, _USUAL_BLUR = np.zeros(NODES, np.float32), taps_for(0.7)
 
 
 class Evidence(NamedTuple):
-    maps: Array  # (MAPS, PIXELS)
+    maps: Array  # (MAPS, pixels)
     grid: Grid
     levels: Array
 
 
-class Scratch(NamedTuple):
-    maps: Array
+class _Scratch(NamedTuple):
     canvas: Canvas
     layers: Array
     work: Array
 
-    @classmethod
-    def empty(cls) -> "Scratch":
-        return cls(zeros(MAPS, PIXELS), Canvas.empty(), zeros(LAYERS, ROWS, COLUMNS), zeros(7, ROWS, COLUMNS))
 
+class EvidenceReader:
+    """For images of one shape."""
 
-def evidence_of(image: Array, lens: Lens, guess: Array, scratch: Scratch | None = None) -> Evidence:
-    """The evidence for hands that are about where a state is. It holds until `scratch` is used again."""
-    scratch = scratch or Scratch.empty()
-    evidence = Evidence(scratch.maps, grid_of(lens), np.empty(LEVELS, np.float32))
-    _gather(image, guess, nodes_of(guess), evidence, _BLURS, scratch)
-    return evidence
+    def __init__(self, shape: tuple[int, int], settings: EvidenceSettings) -> None:
+        self._settings, self._blurs = settings, tuple(gaussian(sigma, shape) for sigma in settings.blurs)
+        self._maps = zeros(MAPS, shape[0] * shape[1])
+        self._scratch = _Scratch(Canvas.empty(shape), zeros(LAYERS, *shape), zeros(7, *shape))
+
+    def __call__(self, image: Array, lens: Lens, guess: Array) -> Evidence:
+        """The evidence for hands that are about where a state is. It holds until the next call."""
+        evidence = Evidence(self._maps, grid_of(lens), np.empty(LEVELS, np.float32))
+        _gather(image, guess, nodes_of(guess), evidence, self._blurs, self._scratch, self._settings)
+        return evidence
 
 
 @helper
 def _palms_squared(maps: Array, at: int) -> Lanes:
-    x, y = load(maps, X * PIXELS + at), load(maps, Y * PIXELS + at)
+    x, y = load(maps[X], at), load(maps[Y], at)
     return x * x + y * y
 
 
 @helper
 def _read_levels(image: Array, smooth: Array, behind: Array, evidence: Evidence) -> None:
     peak, lowest, rough, count = spread(-np.inf), spread(-np.inf), spread(0), spread(0)
-    for at in range(0, PIXELS, LANES):
+    for at in range(0, smooth.size, LANES):
         peak = max(peak, load(smooth, at) - min(10 * max(_palms_squared(evidence.maps, at) - 1, 0), 30))
         lowest = max(lowest, 0 - load(behind, at))
         calm = clip(1.5 - (load(smooth, at) - load(behind, at)), 1e-3, 1)
@@ -76,16 +72,25 @@ def _read_levels(image: Array, smooth: Array, behind: Array, evidence: Evidence)
 
 
 @helper
-def _refine_background(cover: Array, gain: float, levels: Array, blurs: tuple[Blur, Blur, Blur], work: Array) -> None:
+def _refine_background(
+    cover: Array, gain: float, levels: Array, blurs: tuple[Blur, ...], work: Array, settings: EvidenceSettings
+) -> None:
     """Take the image itself away from the hand; beside it, the image less anything like a finger; and fill in."""
     smooth, behind, scratch, clear, above, wide = work[0], work[1], work[2], work[3], work[4], work[5]
-    for at in range(0, PIXELS, LANES):
-        store(clear, at, max(clip(((load(smooth, at) - load(behind, at)) * gain - 0.45) * 5, 0, 1), load(cover, at)))
+    for at in range(0, smooth.size, LANES):
+        store(
+            clear,
+            at,
+            max(clip(((load(smooth, at) - load(behind, at)) * gain - settings.skin_from) * 5, 0, 1), load(cover, at)),
+        )
     for k, out in ((2, wide), (1, clear)):
         blur(clear, blurs[k], scratch, out)
-    size, sunk = min(int(f32(_FINGER) / levels[PIXEL]) + 3, 12), f32(0.4) * levels[NOISE]  # an opening lies low
+    size, sunk = (
+        min(int(f32(settings.finger) / levels[PIXEL]) + 3, min(smooth.shape) // 2),
+        f32(settings.sunk) * levels[NOISE],
+    )  # an opening lies low
     opening(smooth, size, size, scratch, above)
-    for at in range(0, PIXELS, LANES):
+    for at in range(0, smooth.size, LANES):
         weight, far = clip(1 - 6 * load(clear, at), 0, 1), clip(1 - 8 * load(wide, at), 0, 1)
         opened = load(above, at) + sunk
         store(clear, at, weight)
@@ -93,53 +98,61 @@ def _refine_background(cover: Array, gain: float, levels: Array, blurs: tuple[Bl
     for plane in (3, 4):
         for k, out in ((2, work[plane + 2]), (1, work[plane])):
             blur(work[plane], blurs[k], scratch, out)
-    for at in range(0, PIXELS, LANES):
-        weight = load(clear, at) + 0.05 * load(work[5], at) + 1e-4
-        store(behind, at, load(behind, at) + (load(above, at) + 0.05 * load(work[6], at)) / weight)
+    for at in range(0, smooth.size, LANES):
+        weight = load(clear, at) + settings.wide_fill * load(work[5], at) + 1e-4
+        store(behind, at, load(behind, at) + (load(above, at) + settings.wide_fill * load(work[6], at)) / weight)
 
 
-@kernel
+@fixed_kernel
 def _gather(
-    image: Array, guess: Array, nodes: Array, evidence: Evidence, blurs: tuple[Blur, Blur, Blur], memory: Scratch
+    image: Array,
+    guess: Array,
+    nodes: Array,
+    evidence: Evidence,
+    blurs: tuple[Blur, ...],
+    memory: _Scratch,
+    settings: EvidenceSettings,
 ) -> None:
     (maps, grid, levels), work, cover = evidence, memory.work, memory.layers[COVER]
-    for n in range(NODES):
-        flatten(nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3], nodes[n])
-    draw(nodes, _UNTINTED, CAPSULES, grid, memory.canvas)
-    develop(memory.canvas, _USUAL_BLUR, memory.layers)
+    rows, columns = image.shape
+    picture(nodes, _UNTINTED, CAPSULES, _USUAL_BLUR, grid, memory.canvas, nodes, memory.layers)
     centre = centre_of(guess)
     smooth, behind, scratch, warm = work[0], work[1], work[2], work[3]
     scale = flatten(centre[0], centre[1], centre[2], ZERO, scratch[0])
     x, y, size = scratch[0, 0], scratch[0, 1], f32(2) * grid.pitch / scale
     levels[PIXEL] = size
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            maps[X, row * COLUMNS + column] = (grid.places[0, 2 * row, 2 * column] - x) / (scale * f32(_PALM))
-            maps[Y, row * COLUMNS + column] = (grid.places[1, 2 * row, 2 * column] - y) / (scale * f32(_PALM))
+    for row in range(rows):
+        for column in range(columns):
+            maps[X, row * columns + column] = (grid.places[0, 2 * row, 2 * column] - x) / (scale * f32(settings.palm))
+            maps[Y, row * columns + column] = (grid.places[1, 2 * row, 2 * column] - y) / (scale * f32(settings.palm))
     blur(image, blurs[0], scratch, smooth)
-    window = int(f32(_WIDEST) / size) + 3
-    opening(smooth, min(window, ROWS - 4), min(window, COLUMNS - 4), scratch, behind)
+    window = int(f32(settings.widest) / size) + 3
+    opening(smooth, min(window, rows - 4), min(window, columns - 4), scratch, behind)
     blur(behind, blurs[0], scratch, behind)
     _read_levels(image, smooth, behind, evidence)
-    gain, independence = ONE / max(levels[SKIN] - levels[ROOM], f32(1.5)), min((size / f32(_GRAIN)) ** f32(1.5), ONE)
-    _refine_background(cover, gain, levels, blurs, work)
+    gain = ONE / max(levels[SKIN] - levels[ROOM], f32(settings.least_contrast))
+    independence = min((size / f32(settings.grain)) ** f32(1.5), ONE)
+    _refine_background(cover, gain, levels, blurs, work, settings)
     energy = spread(0)
-    for at in range(0, PIXELS, LANES):
-        excess, far = (load(image, at) - load(behind, at)) * gain, _palms_squared(maps, at) * (_PALM / _NEAR) ** 2
-        counts = independence * (_FAR_WEIGHT + (1 - _FAR_WEIGHT) / (1 + far * far * far))
-        store(maps, EXCESS * PIXELS + at, excess)
-        store(maps, SHORTFALL * PIXELS + at, (load(behind, at) - levels[ROOM]) * gain)
-        store(maps, WINDOW * PIXELS + at, counts)
+    for at in range(0, smooth.size, LANES):
+        excess = (load(image, at) - load(behind, at)) * gain
+        far = _palms_squared(maps, at) * (settings.palm / settings.near) ** 2
+        counts = independence * (settings.far_weight + (1 - settings.far_weight) / (1 + far * far * far))
+        store(maps[EXCESS], at, excess)
+        store(maps[SHORTFALL], at, (load(behind, at) - levels[ROOM]) * gain)
+        store(maps[WINDOW], at, counts)
         store(warm, at, clip(excess, 0, 1))
         energy += counts * excess * excess
     levels[ENERGY] = total(energy)
     blur(warm, blurs[2], scratch, behind)
-    floor = (f32(1.5) * levels[NOISE] * gain) ** 2 + f32(_ROOM_ERROR**2)
-    outline = f32(0.25) * ((f32(_OUTLINE_ERROR) / size) ** 2 + f32(0.01)) * gain * gain
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            across = smooth[row, min(column + 1, COLUMNS - 1)] - smooth[row, max(column - 1, 0)]
-            down = smooth[min(row + 1, ROWS - 1), column] - smooth[max(row - 1, 0), column]
-            variance = floor + outline * (across * across + down * down) + (f32(_SKIN_ERROR) * warm[row, column]) ** 2
-            maps[SHARPNESS, row * COLUMNS + column] = ONE / variance
-            maps[HALO, row * COLUMNS + column] = behind[row, column]
+    floor = (f32(settings.noise_factor) * levels[NOISE] * gain) ** 2 + f32(settings.room_error**2)
+    outline = f32(0.25) * ((f32(settings.outline_error) / size) ** 2 + f32(0.01)) * gain * gain
+    for row in range(rows):
+        for column in range(columns):
+            across = smooth[row, min(column + 1, columns - 1)] - smooth[row, max(column - 1, 0)]
+            down = smooth[min(row + 1, rows - 1), column] - smooth[max(row - 1, 0), column]
+            variance = (
+                floor + outline * (across * across + down * down) + (f32(settings.skin_error) * warm[row, column]) ** 2
+            )
+            maps[SHARPNESS, row * columns + column] = ONE / variance
+            maps[HALO, row * columns + column] = behind[row, column]

@@ -8,12 +8,11 @@ from rbfhand.arrays import Array, zeros
 from rbfhand.hand.anatomy import CAPSULES, ELBOW, NODE_CHAIN, NODES, RADII
 from rbfhand.hand.kinematics import BY_CHAIN, BY_WIDTH
 from rbfhand.hand.state import GIRTH, SIZE, STEP, TO_STEP, scale_of, to_camera, turn_to_hand
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper
-from rbfhand.simd import LANES, Lanes, first_lane, load, magnitude, spread, store, which_less
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper
+from rbfhand.kernels.simd import LANES, Lanes, first_lane, load, magnitude, spread, store, which_less
 from rbfhand.thermal.appearance import ARM, ARM_FROM, PARTS, ROOM, TAPS, TINTS, WEIGHT, Drawing
 from rbfhand.thermal.evidence import SHORTFALL, Evidence
-from rbfhand.thermal.lens import COLUMNS, PIXELS, ROWS
-from rbfhand.thermal.silhouette import COVER, DISTANCE, NEGATIVE, OWNER, POSITIVE, SAMPLES, WIDTH
+from rbfhand.thermal.silhouette import COVER, DISTANCE, NEGATIVE, OWNER, POSITIVE
 
 # By whether a sample's index is odd, its weights in the three nearest pixels. They have the blur's mean and variance.
 _MEAN, _SQUARE = (2 * TAPS[8::-2] @ np.arange(-2, 3, dtype=np.float32) ** power for power in (1, 2))
@@ -24,28 +23,28 @@ _MOVED, _FINGERS = 2 * LANES, range(10, 26)
 _ENTRY = np.array([*(i for i in range(STEP) if i not in _FINGERS and i != SIZE - TO_STEP), *_FINGERS])
 _LANE = np.insert(np.argsort(_ENTRY), SIZE - TO_STEP, 0)
 _BY_FINGERS = (NODE_CHAIN[CAPSULES[:, 1]] - 1) // 4 == 0  # which capsules they move
-_STRIDE = COLUMNS + 2  # of the Jacobian's pixels, which have a margin
-_PARTS, _HIGH, _ROW = (
-    LANES,
-    LANES + PARTS + 1,
-    3 * LANES,
-)  # in a row: the first vector, the parts and residual, the second
+# In a row: the first vector, the parts and residual, the second.
+_PARTS, _HIGH, _ROW = LANES, LANES + PARTS + 1, 3 * LANES
 _AT_ONCE = 7
+_DRAWN = np.unique(CAPSULES)  # nodes
 
 
 class Linearisation(NamedTuple):
     """Scratch memory."""
 
     motions: Array  # how each disc's place and radius change with a step
-    jacobian: Array  # how each pixel does
-    touched: Array  # for each vector and row of pixels, a bit for each that is not zero
+    jacobian: Array  # how each pixel does, with a border of one
+    touched: Array  # for each vector and pixel of that, 1 if it and those above and below are not zero
     rows: Array  # those pixels, weighted
     products: Array  # of each entry of a row with the two vectors
 
     @classmethod
-    def empty(cls) -> "Linearisation":
-        jacobian, touched = zeros(2, (ROWS + 2) * _STRIDE, LANES), np.zeros((2, ROWS + 2), np.int64)
-        return cls(zeros(NODES, 3, _MOVED), jacobian, touched, zeros(PIXELS, _ROW), zeros(_HIGH + LANES, _MOVED))
+    def empty(cls, shape: tuple[int, int]) -> "Linearisation":
+        rows, columns = shape
+        jacobian, touched = zeros(2, rows + 2, columns + 2, LANES), zeros(2, rows + 2, columns + 2)
+        return cls(
+            zeros(NODES, 3, _MOVED), jacobian, touched, zeros(rows * columns, _ROW), zeros(_HIGH + LANES, _MOVED)
+        )
 
 
 @helper
@@ -59,7 +58,7 @@ def add_image(normal: Array, state: Array, evidence: Evidence, drawing: Drawing,
 @helper
 def _find_motions(state: Array, drawing: Drawing, motions: Array) -> None:
     scale, nodes, slopes = scale_of(state), drawing.nodes, drawing.slopes
-    for node in range(NODES):
+    for node in _DRAWN:
         x, y, z = nodes[node, 0], nodes[node, 1], nodes[node, 2]
         cx, cy, cz = to_camera(state, x, y, z)
         disc, chain = drawing.discs[node], _LANE[6 + 4 * NODE_CHAIN[node]]
@@ -85,34 +84,40 @@ def _find_motions(state: Array, drawing: Drawing, motions: Array) -> None:
 @helper
 def _find_jacobian(evidence: Evidence, drawing: Drawing, work: Linearisation) -> None:
     """Each sample on the outline spreads its motion, times the step in temperature there, over 3×3 pixels."""
-    planes, grid, warmth = drawing.canvas.planes, evidence.grid, drawing.warmth
-    for start in range(0, SAMPLES, LANES):
-        edges = which_less(magnitude(load(planes, DISTANCE + start)), HALF)
-        while edges:
-            at = np.uint64(start + first_lane(edges))
-            edges &= edges - 1
-            row, column = at // np.uint64(WIDTH), at % np.uint64(WIDTH)
-            owner = np.uint64(planes[np.uint64(OWNER) + at])
-            t = (planes[np.uint64(OWNER) + at] - f32(owner)) * f32(2)
-            a, b, s = np.uint64(CAPSULES[owner, 0]), np.uint64(CAPSULES[owner, 1]), ONE - t
-            x = grid.places[0, row, column] - s * drawing.discs[a, 0] - t * drawing.discs[b, 0]
-            y = grid.places[1, row, column] - s * drawing.discs[a, 1] - t * drawing.discs[b, 1]
-            inverse = ONE / np.sqrt(x * x + y * y + f32(1e-12))
-            x, y, tint = x * inverse, y * inverse, s * TINTS[a] + t * TINTS[b]
-            pixel = (row >> np.uint64(1)) * np.uint64(COLUMNS) + (column >> np.uint64(1))
-            step = warmth[COVER] - warmth[ROOM] - evidence.maps[SHORTFALL, pixel] + warmth[POSITIVE] * max(tint, ZERO)
-            step += warmth[ARM] * min(max(-tint / f32(ARM_FROM), ZERO), ONE)
-            step += warmth[NEGATIVE] * max(-tint - f32(ARM_FROM), ZERO)
-            s, t = s * step / grid.pitch, t * step / grid.pitch
-            top, left = np.int64(row >> np.uint64(1)), np.int64(column >> np.uint64(1))
-            for vector in range(1 + _BY_FINGERS[owner]):
-                motion = _motion(work.motions, a, b, s, t, x, y, vector * LANES)
-                for i in range(3):
-                    work.touched[np.uint64(vector), np.uint64(top + i)] |= 7 << left
-                    for j in range(3):
-                        to = ((vector * (ROWS + 2) + top + i) * _STRIDE + left + j) * LANES
-                        share = _SPLAT[row & np.uint64(1), i] * _SPLAT[column & np.uint64(1), j]
-                        store(work.jacobian, to, load(work.jacobian, to) + share * motion)
+    distances = drawing.canvas.planes[DISTANCE]
+    for row in range(len(distances)):
+        for start in range(0, distances.shape[1], LANES):
+            edges = which_less(magnitude(load(distances[row], start)), HALF)
+            while edges:
+                _spread_motion(np.uint64(row), np.uint64(start + first_lane(edges)), evidence, drawing, work)
+                edges &= edges - 1
+
+
+@helper
+def _spread_motion(row: Any, column: Any, evidence: Evidence, drawing: Drawing, work: Linearisation) -> None:
+    grid, warmth, (_, height, width) = evidence.grid, drawing.warmth, work.touched.shape
+    owner = np.uint64(drawing.canvas.planes[OWNER, row, column])
+    t = (drawing.canvas.planes[OWNER, row, column] - f32(owner)) * f32(2)
+    a, b, s = np.uint64(CAPSULES[owner, 0]), np.uint64(CAPSULES[owner, 1]), ONE - t
+    x = grid.places[0, row, column] - s * drawing.discs[a, 0] - t * drawing.discs[b, 0]
+    y = grid.places[1, row, column] - s * drawing.discs[a, 1] - t * drawing.discs[b, 1]
+    inverse = ONE / np.sqrt(x * x + y * y + f32(1e-12))
+    x, y, tint = x * inverse, y * inverse, s * TINTS[a] + t * TINTS[b]
+    top, left = np.int64(row >> np.uint64(1)), np.int64(column >> np.uint64(1))
+    shortfall = evidence.maps[SHORTFALL, np.uint64(top * (width - 2) + left)]
+    step = warmth[COVER] - warmth[ROOM] - shortfall + warmth[POSITIVE] * max(tint, ZERO)
+    step += warmth[ARM] * min(max(-tint / f32(ARM_FROM), ZERO), ONE)
+    step += warmth[NEGATIVE] * max(-tint - f32(ARM_FROM), ZERO)
+    s, t = s * step / grid.pitch, t * step / grid.pitch
+    for vector in range(1 + _BY_FINGERS[owner]):
+        motion = _motion(work.motions, a, b, s, t, x, y, vector * LANES)
+        for j in range(3):
+            work.touched[np.uint64(vector), np.uint64(top + 1), np.uint64(left + j)] = 1
+        for i in range(3):
+            first, share = ((vector * height + top + i) * width + left) * LANES, _SPLAT[row & np.uint64(1), i] * motion
+            for j in range(3):
+                to = first + j * LANES
+                store(work.jacobian, to, load(work.jacobian, to) + _SPLAT[column & np.uint64(1), j] * share)
 
 
 @helper
@@ -124,27 +129,36 @@ def _motion(motions: Array, a: Any, b: Any, s: float, t: float, x: float, y: flo
 
 
 @helper
+def _touched(touched: Array, at: int) -> int:
+    """A bit for each of LANES pixels that is not zero."""
+    width = touched.shape[1]
+    return which_less(0, load(touched, at - width) + load(touched, at) + load(touched, at + width))
+
+
+@helper
 def _gather(parts: Array, work: Linearisation) -> tuple[int, int]:
     """Move the Jacobian to `rows`. Returns how many pixels the fingers move, which come first, and how many all do."""
     rows, jacobian, fingers, count = work.rows, work.jacobian, 0, 0
+    _, height, width = work.touched.shape
     for vectors in (2, 1):
         fingers = count
-        for row in range(ROWS):
-            moved = work.touched[1, row + 1]
-            columns = (moved if vectors == 2 else work.touched[0, row + 1] & ~moved) >> 1 & (1 << COLUMNS) - 1
-            while columns:
-                column = first_lane(columns)
-                columns &= columns - 1
-                pixel = np.uint64(row * COLUMNS + column)
-                weight = np.sqrt(parts[WEIGHT, pixel])
-                for vector in range(vectors):
-                    at = ((vector * (ROWS + 2) + row + 1) * _STRIDE + column + 1) * LANES
-                    store(rows, count * _ROW + vector * _HIGH, weight * load(jacobian, at))
-                    store(jacobian, at, 0)
-                for k in range(PARTS + 1):
-                    rows[np.uint64(count), _PARTS + k] = weight * parts[k, pixel]
-                count += 1
-    work.touched[:] = 0
+        for row in range(1, height - 1):
+            for start in range(1, width - 1, LANES):
+                moved = _touched(work.touched[1], row * width + start)
+                columns = moved if vectors == 2 else _touched(work.touched[0], row * width + start) & ~moved
+                while columns:
+                    column = start + first_lane(columns)
+                    columns &= columns - 1
+                    pixel = np.uint64((row - 1) * (width - 2) + column - 1)
+                    weight = np.sqrt(parts[WEIGHT, pixel])
+                    for vector in range(vectors):
+                        at = ((vector * height + row) * width + column) * LANES
+                        store(rows, count * _ROW + vector * _HIGH, weight * load(jacobian, at))
+                        store(jacobian, at, 0)
+                    for k in range(PARTS + 1):
+                        rows[np.uint64(count), _PARTS + k] = weight * parts[k, pixel]
+                    count += 1
+    work.touched.reshape(work.touched.size)[:] = 0
     return fingers, count
 
 

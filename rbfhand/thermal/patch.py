@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.geometry.lens import Lens
 from rbfhand.hand.state import AXES, centre_of, scale_of, side_of, sight_of
-from rbfhand.jit import HALF, ONE, f32, helper, kernel
-from rbfhand.simd import (
+from rbfhand.kernels.jit import HALF, ONE, f32, helper, kernel
+from rbfhand.kernels.simd import (
     LANES,
     Lanes,
     clip,
@@ -22,7 +23,6 @@ from rbfhand.simd import (
     store,
     total,
 )
-from rbfhand.thermal.lens import COLUMNS, ROWS, Lens
 
 SIDE, _CELL, _DIRECTIONS = LANES, 14.0, 8  # samples a side, the distance between them [mm], kinds of edge
 _POOLED = SIDE // 2
@@ -55,10 +55,11 @@ def look_up(image: Array, optics: Array, x: Lanes, y: Lanes, z: Lanes) -> tuple[
     """The image where points [mm] land, and 1 for those past the frame, whose edge continues."""
     zoom = (ONE + optics[4]) / max(z + optics[4] * root(x * x + y * y + z * z), 1)
     x, y = x * zoom * optics[0] + optics[2], y * zoom * optics[1] + optics[3]
-    u, v = clip(x, 0, COLUMNS - 1.001), clip(y, 0, ROWS - 1.001)
-    at, outside = floor(v) * COLUMNS + floor(u), min(max(magnitude(x - u), magnitude(y - v)), 1)
+    rows, columns = image.shape
+    u, v = clip(x, 0, columns - 1.001), clip(y, 0, rows - 1.001)
+    at, outside = floor(v) * columns + floor(u), min(max(magnitude(x - u), magnitude(y - v)), 1)
     u, v = u - floor(u), v - floor(v)
-    (first, second), (third, fourth) = gather_pairs(image, at), gather_pairs(image, at + COLUMNS)
+    (first, second), (third, fourth) = gather_pairs(image, at), gather_pairs(image, at + columns)
     first, third = first + u * (second - first), third + u * (fourth - third)
     return first + v * (third - first), outside
 
@@ -75,8 +76,9 @@ def _sample(image: Array, optics: Array, state: Array, width: float, patch: Arra
 
 
 @helper
-def _describe(patch: Array, outside: Array, planes: Array, out: Array) -> tuple[float, float]:
+def _describe(work: Array, planes: Array, out: Array) -> tuple[float, float]:
     """Scale the patch from the room's temperature (0) to the skin's (1); then pool it and its edges, by direction."""
+    patch, outside = work[1], work[2]  # edges are read one sample past each end of the patch
     mean, coldest, warmest, below = spread(0), spread(-np.inf), spread(-np.inf), spread(0)
     for row in range(SIDE):
         value = load(patch, row * SIDE)
@@ -93,7 +95,7 @@ def _describe(patch: Array, outside: Array, planes: Array, out: Array) -> tuple[
         store(planes, at, 0)
     for row in range(SIDE):
         value, to = load(patch, row * SIDE), row // 2 * 2 * CONTEXT // _POOLED
-        across = (load(patch, row * SIDE + 1) - load(patch, row * SIDE - 1)) * load(_INNER, 0)
+        across = (load(work, (SIDE + row) * SIDE + 1) - load(work, (SIDE + row) * SIDE - 1)) * load(_INNER, 0)
         along = load(patch, min(row + 1, SIDE - 1) * SIDE) - load(patch, max(row - 1, 0) * SIDE)
         slope = root(across * across + along * along)
         gain = 1.25 / root(slope + 0.1)
@@ -111,18 +113,19 @@ def _describe(patch: Array, outside: Array, planes: Array, out: Array) -> tuple[
 @helper
 def _pool(planes: Array, count: int, out: Array) -> None:
     for at in range(0, count, LANES):
-        store(out, at, load_alternate(planes, 2 * at) + load_alternate(planes, 2 * at + 1))
+        even, odd = load_alternate(planes, 2 * at)
+        store(out, at, even + odd)
 
 
 @kernel
 def _features(
     images: Array, which: Array, optics: Array, states: Array, context: bool, work: Array, planes: Array, out: Array
 ) -> None:
-    patch, outside = work[1], work[2]  # edges are read one sample past each end of the patch
+    patch, outside = work[1], work[2]
     for n in range(len(states)):
         image, state, features = images[which[n]], states[n], out[n]
         _sample(image, optics, state, ONE, patch, outside)
-        room, inverse = _describe(patch, outside, planes, features)
+        room, inverse = _describe(work, planes, features)
         if context:
             _sample(image, optics, state, f32(_WIDER), patch, outside)
             for row in range(_POOLED):
@@ -138,12 +141,12 @@ def _features(
 def features_of(images: Array, which: Array, lens: Lens, states: Array, context: bool = False) -> Array:
     """Raw features (N, FEATURES) of states (N, STATE), each in the image that `which` (N,) names."""
     out, work = np.zeros((len(states), FEATURES), np.float32), np.zeros((3, SIDE, SIDE), np.float32)
-    _features(images, which, lens.optics, states, context, work, np.empty(2 * CONTEXT + 1, np.float32), out)
+    _features(images, which, lens.optics, states, context, work, np.empty(2 * CONTEXT, np.float32), out)
     return out
 
 
 class ThermalView(NamedTuple):
-    """One image (1, ROWS, COLUMNS), as the networks' search sees it. States are in the camera frame."""
+    """One image (1, H, W), as the networks see it. States are in the camera frame."""
 
     image: Array
     lens: Lens

@@ -3,12 +3,13 @@
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.geometry.lens import Lens
 from rbfhand.hand.anatomy import BONES, CAPSULES, FIRST_PAD
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.jit import HALF, ONE, ZERO, f32, helper, kernel
+from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, fixed_kernel, helper, kernel
 from rbfhand.thermal.appearance import Drawing
 from rbfhand.thermal.evidence import EXCESS, Evidence
-from rbfhand.thermal.lens import Lens
+from rbfhand.thermal.settings import DigitSettings
 from rbfhand.thermal.silhouette import Grid, flatten, grid_of, pixel_at
 
 _LENGTHS = BONES[:5].sum(1)
@@ -16,7 +17,8 @@ _BURIED = 22.0  # a joint this far behind another sphere's centre is not merely 
 
 
 @helper
-def _ramp(value: float, low: float, high: float) -> float:
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    low, high = ends
     return min(max((value - f32(low)) / f32(high - low), ZERO), ONE)
 
 
@@ -26,7 +28,7 @@ def _apart(discs: Array, a: int, b: int) -> float:
 
 
 @helper
-def count_digits(evidence: Evidence, drawing: Drawing) -> tuple[float, float]:
+def count_digits(evidence: Evidence, drawing: Drawing, settings: DigitSettings) -> tuple[float, float]:
     """How many digits are raised but do not show, and how many are raised, both by degrees.
 
     A digit does not show if it points at the sensor, lies in line with another, or ends where it is not warm.
@@ -35,16 +37,16 @@ def count_digits(evidence: Evidence, drawing: Drawing) -> tuple[float, float]:
     for digit in range(5):
         base, last, pad = 1 + 4 * digit, 3 + 4 * digit, FIRST_PAD + digit
         reach = np.sqrt(nodes[pad, 0] ** 2 + nodes[pad, 1] ** 2 + nodes[pad, 2] ** 2) - nodes[base, 1]
-        raised = _ramp(reach / _LENGTHS[digit], 0.3, 0.6) if digit else _ramp(nodes[pad, 0], 32, 48)
+        raised = _ramp(reach / _LENGTHS[digit], settings.raised) if digit else _ramp(nodes[pad, 0], settings.thumb_out)
         if raised > 0:
             to_mm = nodes[last, 3] / discs[last, 2]
-            shows = _ramp(_apart(discs, base, pad) * to_mm / _LENGTHS[digit], 0.45, 0.7)
+            shows = _ramp(_apart(discs, base, pad) * to_mm / _LENGTHS[digit], settings.across)
             for joint in range(1, 21):
                 if joint % 4 != 1 and (joint - 1) // 4 != digit:
-                    shows = min(shows, _ramp(_apart(discs, last, joint) * to_mm, 8, 14))
+                    shows = min(shows, _ramp(_apart(discs, last, joint) * to_mm, settings.beside))
             x, y = HALF * (discs[last, 0] + discs[pad, 0]), HALF * (discs[last, 1] + discs[pad, 1])
             pixel = pixel_at(evidence.grid, x, y)
-            shows = min(shows, _ramp(evidence.maps[EXCESS, pixel], 0, 0.25) if pixel >= 0 else ZERO)
+            shows = min(shows, _ramp(evidence.maps[EXCESS, pixel], settings.warm) if pixel >= 0 else ZERO)
             unseen, count = unseen + raised * (ONE - shows), count + raised
     return unseen, count
 
@@ -70,7 +72,7 @@ def _flatten(nodes: Array) -> None:
         flatten(nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3], nodes[n])
 
 
-@kernel
+@fixed_kernel
 def _find_hidden(grid: Grid, discs: Array, hidden: Array) -> None:
     for joint in range(len(hidden)):
         hidden[joint] = pixel_at(grid, discs[joint, 0], discs[joint, 1]) < 0

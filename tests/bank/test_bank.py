@@ -12,19 +12,20 @@ import numpy as np
 import pytest
 
 from rbfhand import InputError
-from rbfhand.bank import home
+from rbfhand.bank import kept
 from rbfhand.bank.build import build
 from rbfhand.bank.cache import NetworkCache
+from rbfhand.bank.cache import folder as network_folder
 from rbfhand.bank.draft import Draft
 from rbfhand.bank.store import Bank
 from rbfhand.bank.training import validate
 from rbfhand.depth.voxels import CELLS
-from rbfhand.network import ARTICULATION, INITIALISER, ROTATION
-from rbfhand.synth import prior
-from rbfhand.synth.depth_recipe import DepthRecipe
-from rbfhand.synth.mesh import MeshRenderer
+from rbfhand.rbf.network import ARTICULATION, INITIALISER, ROTATION
+from rbfhand.synth.depth.recipe import DepthRecipe
+from rbfhand.synth.mesh.renderer import MeshRenderer
+from rbfhand.synth.poses import prior
 from rbfhand.synth.recipe import quantise
-from rbfhand.synth.render import CapsuleRenderer
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 POOL = prior.articulations(200, np.random.default_rng(0))
 
@@ -174,9 +175,9 @@ def test_a_newer_format_is_named(tmp_path):
 
 
 def test_the_largest_kept_bank_is_the_default():
-    assert home.largest("depth", "toy") is None
+    assert kept.largest_first("depth", "toy") == []
     built = [toy(None, *size).path for size in ((64, 9), (32, 30), (64, 10))]
-    assert home.largest("depth", "toy").path == built[1] and all(path.exists() for path in built)
+    assert [bank.path for bank in kept.largest_first("depth", "toy")] == [built[1], built[2], built[0]]
 
 
 def test_networks_are_the_same_from_either_tier_or_retrained(tmp_path):
@@ -186,7 +187,7 @@ def test_networks_are_the_same_from_either_tier_or_retrained(tmp_path):
     expected = answers(cache)
     np.testing.assert_array_equal(answers(cache), expected)
     assert (cache.stats.memory_hits, cache.stats.disk_hits, cache.stats.retrained) == (89, 89, 0)
-    shutil.rmtree(home.networks())
+    shutil.rmtree(network_folder())
     starved = NetworkCache(bank, memory_mb=0.002, disk_mb=0)
     starved.fill()
     for _ in range(2):
@@ -243,7 +244,7 @@ def test_cached_pickles_and_damaged_entries_are_retrained_not_loaded(tmp_path):
 
     bank = toy(tmp_path / "bank")
     expected = answers(NetworkCache(bank))
-    with diskcache.Cache(home.networks()) as plain:
+    with diskcache.Cache(network_folder()) as plain:
         plain[f"{bank.id}/{INITIALISER}/0"] = Marker()
         plain[f"{bank.id}/{ROTATION}/1"] = pickle.dumps(Marker())
         plain[f"{bank.id}/{ARTICULATION}/2"] = plain[f"{bank.id}/{ARTICULATION}/2"][::-1]

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from rbfhand.bench.baselines.forest import Forest
 from rbfhand.bench.comparison import measure, sets
-from rbfhand.bench.forest import Forest
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.io.clips import Given
 
@@ -23,8 +23,8 @@ def earlier_run(bank, thermal_bank, private_home):
 @pytest.mark.usefixtures("earlier_run")
 def test_a_quick_run_compares_every_method_and_its_page_stands_alone(run, thermal_film, film, tmp_path):
     warm, deep = tmp_path / "<b>&.npz", tmp_path / "depth.npz"
-    np.savez(warm, thermal=thermal_film.thermal, joints=joints_of(thermal_film.states))
-    np.savez(deep, depth=film.depth, joints=joints_of(film.states), intrinsics=film.camera.intrinsics)
+    np.savez(warm, thermal=thermal_film.frames, joints=joints_of(thermal_film.states))
+    np.savez(deep, depth=film.frames, joints=joints_of(film.states), intrinsics=film.camera.intrinsics)
     run("bench", warm, deep, "--quick", "--frames", 20, "-o", tmp_path)
     report, page = json.loads((tmp_path / "report.json").read_text()), (tmp_path / "report.html").read_text()
     thermal, depth = ({row["method"]: row for row in about["methods"]} for about in report["sets"])
@@ -40,7 +40,7 @@ def test_a_quick_run_compares_every_method_and_its_page_stands_alone(run, therma
 
 def test_a_long_set_is_thinned_evenly(thermal_film, tmp_path):
     truth = joints_of(thermal_film.states)
-    np.savez(tmp_path / "set.npz", thermal=thermal_film.thermal, joints=truth)
+    np.savez(tmp_path / "set.npz", thermal=thermal_film.frames, joints=truth)
     np.testing.assert_array_equal(sets.read(tmp_path / "set.npz", Given(), 50).truth, truth[::4])
 
 

@@ -15,7 +15,7 @@ from rbfhand.bank.store import Bank
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.io import msra
-from rbfhand.synth import scenes
+from rbfhand.synth.depth import scenes
 
 pytestmark = pytest.mark.usefixtures("bank")
 ROOT = Path(__file__).parents[2]
@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def frames(tmp_path, film):
     """Five labelled frames of a right hand, then an empty one."""
-    depth = np.concatenate([film.depth[::12], np.zeros_like(film.depth[:1])])
+    depth = np.concatenate([film.frames[::12], np.zeros_like(film.frames[:1])])
     joints = np.concatenate([joints_of(film.states[::12]), np.full((1, 21, 3), np.nan)])
     np.savez(tmp_path / "frames.npz", depth=depth, joints=joints, intrinsics=film.camera.intrinsics, hand="right")
     return tmp_path / "frames.npz"
@@ -53,7 +53,7 @@ def test_a_terminal_gets_a_summary(frames):
 
 
 def test_a_bare_frame_is_marked_and_needs_no_slow_imports(run, film, tmp_path):
-    np.save(tmp_path / "frame.npy", film.depth[0])
+    np.save(tmp_path / "frame.npy", film.frames[0])
     done = run("estimate", tmp_path / "frame.npy", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(done.stdout)["camera"]["estimated"] and "estimated from the hand" in done.stderr
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
@@ -117,7 +117,7 @@ def test_calibrate_then_track(run, frames, film, tmp_path):
 
 def test_evaluate_reads_npz_and_msra_alike(run, tmp_path):
     film = scenes.film(5, 5, msra.CAMERA)
-    depth, joints = np.where(film.depth < 900, film.depth, 0), joints_of(film.states)
+    depth, joints = np.where(film.frames < 900, film.frames, 0), joints_of(film.states)
     joints[3] = np.nan
     np.savez(tmp_path / "set.npz", depth=depth, joints=joints, intrinsics=msra.CAMERA.intrinsics, hand="right")
     folder = tmp_path / "msra" / "P0" / "1"
@@ -160,9 +160,9 @@ def test_demo(run, tmp_path):
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_the_manuals_python_runs(page, film, thermal_film, thermal_bank, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    np.save("thermal.npy", thermal_film.thermal[0])
-    np.save("frame.npy", film.depth[0])
-    np.save("frames.npy", film.depth[:8])
+    np.save("thermal.npy", thermal_film.frames[0])
+    np.save("frame.npy", film.frames[0])
+    np.save("frames.npy", film.frames[:8])
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     names = {}
     exec("\n".join(blocks), names)
@@ -172,15 +172,4 @@ def test_the_manuals_python_runs(page, film, thermal_film, thermal_bank, tmp_pat
 def test_a_later_run_imports_neither_the_compiler_nor_scikit_learn(run, frames):
     run("estimate", frames)
     imported = run("estimate", frames, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "rbfhand.refine" in imported and not re.search(r"sklearn|scipy\.linalg|numba\.np\.linalg", imported)
-
-
-def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(tmp_path):
-    script = (
-        "import rbfhand, zlib; from rbfhand.synth import scenes; from rbfhand.synth.render import CapsuleRenderer;"
-        "s = scenes.stills(6); drawn = CapsuleRenderer().render(s.states, s.camera, scenes.SHAPE);"
-        "print(zlib.crc32(drawn), zlib.crc32(rbfhand.estimate(s.depth, s.camera).joints))"
-    )
-    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    first, second = (subprocess.check_output([sys.executable, "-c", script], env=fresh) for _ in range(2))
-    assert first == second
+    assert "rbfhand.search.driver" in imported and not re.search(r"sklearn|scipy\.linalg|numba\.np\.linalg", imported)

@@ -11,14 +11,13 @@ from rbfhand.bank.store import Bank
 from rbfhand.bench.live import gy_packet
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.synth import thermal_scenes
+from rbfhand.synth.thermal import scenes as thermal_scenes
 
 pytestmark = pytest.mark.usefixtures("thermal_bank")
-INPUTS = Path(__file__).parents[3] / "shared" / "inputs" / "thermal"
 
 
 def test_a_frame_gives_joints_and_needs_no_slow_imports(run, thermal_film, tmp_path):
-    np.save(tmp_path / "frame.npy", thermal_film.thermal[0])
+    np.save(tmp_path / "frame.npy", thermal_film.frames[0])
     done = run("estimate", tmp_path / "frame.npy", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     result = json.loads(done.stdout)
     assert np.linalg.norm(result["hands"][0]["joints"] - joints_of(thermal_film.states[0]), axis=1).mean() < 60
@@ -27,7 +26,7 @@ def test_a_frame_gives_joints_and_needs_no_slow_imports(run, thermal_film, tmp_p
 
 
 def test_the_lens_is_the_options_else_the_files(run, tmp_path):
-    np.savez(tmp_path / "wide.npz", thermal=thermal_scenes.film(3, 5, 110, busy=0).thermal, lens=110)
+    np.savez(tmp_path / "wide.npz", thermal=thermal_scenes.film(3, 5, 110, busy=0).frames, lens=110)
     for more, lens in (((), 110), (("--lens", 55), 55)):
         done = run("estimate", tmp_path / "wide.npz", "-o", tmp_path / "out.npz", "--plot", tmp_path / "out.png", *more)
         saved = np.load(tmp_path / "out.npz")
@@ -42,7 +41,7 @@ def test_an_empty_room_is_a_result(run, tmp_path):
 
 
 def test_tapors_recordings_are_evaluated_with_one_subpage(run, thermal_film, write_recording, tmp_path):
-    frames = np.nan_to_num(thermal_film.thermal) * (np.indices((24, 32)).sum(0) % 2)
+    frames = np.nan_to_num(thermal_film.frames) * (np.indices((24, 32)).sum(0) % 2)
     write_recording(tmp_path / "P1_U1_R_LightCond0_X_0.pkl", frames, joints_of(thermal_film.states))
     report = json.loads(run("evaluate", tmp_path).stdout)
     assert report["frames"] == len(frames) - 20 and report["found"] > 0.9 and report["median"] < 40
@@ -55,7 +54,7 @@ def test_a_size_is_calibrated_from_a_known_distance(run, thermal_film, tmp_path)
     ).ravel()
     hands[:, state.SHAPE :] = 150, 0.94, 1, 1
     state.place(hands, np.tile(np.diag([1, -1, -1]), (60, 1, 1)), np.array([0, 0, 330]))
-    np.save(tmp_path / "open.npy", thermal_scenes.expose(hands, thermal_film.lens, np.random.default_rng(0), busy=0))
+    np.save(tmp_path / "open.npy", thermal_scenes.expose(hands, thermal_film.camera, np.random.default_rng(0), busy=0))
     assert "--distance" in run("calibrate", tmp_path / "open.npy", status=1).stderr
     run("calibrate", tmp_path / "open.npy", "--distance", 330, "-o", tmp_path / "hand.json")
     size = json.loads((tmp_path / "hand.json").read_text())["size"]
@@ -73,32 +72,31 @@ def test_the_demo_draws_thermal_frames(run, tmp_path):
 
 
 def test_banks_and_renderers_of_the_other_sensor_are_refused(run, thermal_bank, film, tmp_path):
-    np.save(tmp_path / "depth.npy", film.depth[0])
+    np.save(tmp_path / "depth.npy", film.frames[0])
     assert "is for thermal" in run("estimate", tmp_path / "depth.npy", "--bank", thermal_bank, status=1).stderr
     assert "for depth" in run("synth", "--sensor", "thermal", "--renderer", "mesh", status=1).stderr
 
 
-def test_local_networks_learn_from_the_cells_around_their_looks(thermal_bank):
+def test_local_networks_learn_from_the_cells_of_their_clusters(thermal_bank):
     bank = Bank(Path(thermal_bank))
-    looks = bank.tables["look_looks"]
-    middles = np.array([bank.samples("look", index)[0].mean(0) for index in range(len(looks))])
-    assert (np.linalg.norm(middles[:, None] - looks, axis=-1).argmin(1) == np.arange(len(looks))).mean() > 0.8
-    assert len(np.unique(bank.table("look_members"))) > 0.97 * bank.counts["articulation"] * bank.counts["rotation"]
+    centroids = bank.tables["cluster_centroids"]
+    middles = np.array([bank.samples("cluster", index)[0].mean(0) for index in range(len(centroids))])
+    assert (np.linalg.norm(middles[:, None] - centroids, axis=-1).argmin(1) == np.arange(len(centroids))).mean() > 0.8
+    assert len(np.unique(bank.table("cluster_members"))) > 0.97 * bank.counts["articulation"] * bank.counts["rotation"]
 
 
-@pytest.mark.skipif(not INPUTS.is_dir(), reason="the reference inputs are not part of the repository")
-def test_the_reference_inputs_give_their_stated_results(run):
+def test_the_reference_inputs_give_their_stated_results(run, shared):
     within = {"clean.npy": 0, "flat.npy": 0, "bad-pixels.npy": 8, "one-subpage.npy": 25, "centidegrees.npy": 1}
     logs = "24-lines.txt", "timestamps.csv", "tapor-serial.txt", "trailing-comma.txt", "gy-mcu90640.bin"
     within |= dict.fromkeys(logs, 1)
-    done = run("estimate", *within, "all-nan.npy", "mlx90641.txt", status=1, cwd=INPUTS)
+    done = run("estimate", *within, "all-nan.npy", "mlx90641.txt", status=1, cwd=shared("inputs/thermal"))
     joints = np.reshape([json.loads(line)["hands"][0]["joints"] for line in done.stdout.splitlines()], (-1, 63, 3))
     assert (np.median(np.linalg.norm(joints - joints[0], axis=-1), axis=1) <= list(within.values())).all()
     assert done.stderr.count("skipped: 2") == 2 and "NaN" in done.stderr and "MLX90641" in done.stderr
 
 
 def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, thermal_film, tmp_path):
-    frames = np.nan_to_num(thermal_film.thermal[:3]).clip(-40, 300).round(2)
+    frames = np.nan_to_num(thermal_film.frames[:3]).clip(-40, 300).round(2)
     np.savetxt(tmp_path / "a2.csv", frames.reshape(3, 768), "%.2f", ",", header="waiting\n" * 10_000)
     (tmp_path / "a10.bin").write_bytes(b"".join(map(gy_packet, frames)))
     (tmp_path / "notes.txt").write_text("Taken on Monday")

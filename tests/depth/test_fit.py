@@ -3,38 +3,39 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from rbfhand import starts
-from rbfhand.camera import Camera
-from rbfhand.depth import cloud, energy
-from rbfhand.depth.fit import Fitter
+from rbfhand.depth import cloud, energy, initialiser
+from rbfhand.depth.objective import DepthObjective
+from rbfhand.depth.settings import SETTINGS
 from rbfhand.depth.view import DepthView
+from rbfhand.geometry.camera import Camera
 from rbfhand.hand import solver, state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import take_step
-from rbfhand.sensor import Wanted
-from rbfhand.synth import prior
+from rbfhand.search.detection import Frame, Wanted
+from rbfhand.search.hypotheses import hypotheses_of
+from rbfhand.synth.poses import prior
 from rbfhand.synth.recipe import learn_prior
-from rbfhand.synth.render import CapsuleRenderer
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 SHAPE = (300, 400)
 CAMERA = Camera(400, 420, 190, 160)
 evaluate = energy.evaluate
-evaluated = numba.njit(lambda hand, evidence, prior, work: evaluate(hand, evidence, 256, prior, work, True))
+evaluated = numba.njit(lambda hand, *problem: evaluate(hand, 1, problem))
 descended = numba.njit(lambda normal, hand: solver.descend(normal, hand, np.float32(0)))
 step_in_place = numba.njit(lambda hand, step: take_step(hand, step))
 
 
 @pytest.fixture(scope="module")
-def fitter():
+def objective():
     rng = np.random.default_rng(0)
-    return Fitter(learn_prior(prior.articulations(2000, rng), rng))
+    return DepthObjective(learn_prior(prior.articulations(2000, rng), rng), SETTINGS)
 
 
 def seen(hand, background=0):
     """A view of a clean frame of the hand, and the hand in the view's frame."""
     frame = CapsuleRenderer().render(hand[None], CAMERA, SHAPE)[0]
     frame = np.where(frame > 0, frame, background).astype(np.float32)
-    view = DepthView(frame, 1.0, CAMERA, state.centres_of(hand), hand[state.SIZE] / 180)
+    view = DepthView(Frame(frame, 1.0, CAMERA), state.centres_of(hand), hand[state.SIZE] / 180)
     return view, state.turned(hand, view.axes.T)
 
 
@@ -44,7 +45,7 @@ def stepped(hand, step):
     return hand
 
 
-def test_the_gradient_matches_finite_differences(fitter, random_hands):
+def test_the_gradient_matches_finite_differences(objective, random_hands):
     rng = np.random.default_rng(0)
     sizes = np.array([0.1] * 3 + [0.001] * 3 + [0.002] * 23 + [0.001] + [0.002] * 3)
     ours, reference = [], []
@@ -52,37 +53,37 @@ def test_the_gradient_matches_finite_differences(fitter, random_hands):
         view, hand = seen(hand)
         hand = stepped(hand, rng.normal(size=state.STEP) * sizes * 20)
         hand = np.clip(hand, state.LIMITS[:, 0] + 0.01, state.LIMITS[:, 1] - 0.01)
-        arguments = view.evidence, fitter.prior(Wanted()), fitter.work
+        arguments = view.evidence, 256, objective.prior(Wanted()), objective.work, SETTINGS.energy
         costs = [[evaluated(stepped(hand, sign * step), *arguments) for sign in (1, -1)] for step in np.diag(sizes)]
         reference.append(np.subtract(*np.transpose(costs)) / 2)
         evaluated(hand, *arguments)
-        ours.append(fitter.work.normal[state.STEP, : state.STEP] * sizes)
+        ours.append(objective.work.normal[state.STEP, : state.STEP] * sizes)
     # The cost has kinks where a point changes capsule, so compare each entry over many hands.
     misfit = np.median(np.abs(np.subtract(ours, reference)), axis=0) / np.median(np.abs(reference), axis=0)
     assert misfit.max() < 0.25, misfit.round(2)
 
 
-def test_the_fit_finds_its_way_back(fitter, random_hands):
+def test_the_fit_finds_its_way_back(objective, random_hands):
     rng = np.random.default_rng(1)
     before, after = [], []
     for hand in random_hands:
         view, truth = seen(hand)
         guess = stepped(truth, rng.normal(size=state.STEP) * np.r_[[5] * 3, [0.08] * 3, [0.12] * 23, [0.03] * 4])
         before.append(np.linalg.norm(joints_of(guess) - joints_of(truth), axis=1).mean())
-        fitter.polish(view, guess[None], fitter.prior(Wanted(), 0.4), 256, 15)
-        after.append(np.linalg.norm(joints_of(guess) - joints_of(truth), axis=1).mean())
+        objective.fit(view, rows := hypotheses_of(guess[None]), objective.prior(Wanted(), 0.4), 256, 15)
+        after.append(np.linalg.norm(joints_of(rows[0]) - joints_of(truth), axis=1).mean())
     assert np.median(before) > 10 and np.median(after) < 4
 
 
-def test_a_fresh_start_frees_a_finger_that_descent_cannot(fitter):
+def test_a_fresh_start_frees_a_finger_that_descent_cannot(objective):
     hand = state.neutral(1)
     hand[0, state.ANGLES : state.FOREARM] = np.radians([5, 20, 45, 40, 5, 0, 3, 3, *[0, 80, 95, 60] * 3])
     state.place(hand, np.diag([-1.0, -1, 1])[None], np.array([0, 0, 500]))
     view, truth = seen(hand[0])
-    guess, known = truth.copy(), fitter.prior(Wanted(shape=state.TYPICAL_SHAPE))
+    guess, known = truth.copy(), objective.prior(Wanted(shape=state.TYPICAL_SHAPE))
     guess[state.ANGLES + 4 : state.ANGLES + 8] = np.radians([0, 80, 95, 60])
-    fitter.retry_digits(view, guess, known, 256)
-    assert np.linalg.norm(joints_of(guess)[8] - joints_of(truth)[8]) < 8
+    objective.retry_digits(view, rows := hypotheses_of(guess[None]), known, 256, range(5))
+    assert np.linalg.norm(joints_of(rows[0])[8] - joints_of(truth)[8]) < 8
 
 
 def test_the_outline_is_a_signed_distance(random_hands):
@@ -111,9 +112,9 @@ def test_the_descriptor_does_not_change_when_hand_and_hypothesis_roll_together(r
 
 
 def test_quarter_turns_and_mirrors_are_charted_as_each_is_alone(random_hands):
-    view, questions = seen(random_hands[3])[0], starts.posed(starts.QUESTIONS.reshape(-1, 3, 3))
-    alone = np.concatenate([view.wide_features(question) for question in questions[:, None]])
-    np.testing.assert_allclose(view.wide_features(questions), alone, atol=1e-3)
+    view, queries = seen(random_hands[3])[0], initialiser.posed(initialiser.QUERIES.reshape(-1, 3, 3))
+    alone = np.concatenate([view.wide_features(query) for query in queries[:, None]])
+    np.testing.assert_allclose(view.wide_features(queries), alone, atol=1e-3)
 
 
 def test_a_step_solves_the_normal_equations():

@@ -8,7 +8,7 @@ import pytest
 import serial
 
 import rbfhand
-from rbfhand.streams.packets import FirmwarePackets, send_frames
+from rbfhand.io.streams.packets import FirmwarePackets, send_frames
 
 
 @pytest.fixture

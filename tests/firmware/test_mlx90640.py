@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 CORE = Path(__file__).parents[2] / "firmware" / "core"
-VECTOR = Path(__file__).parents[3] / "shared" / "mlx90640" / "vector.json"
 OK, BAD_EEPROM, BAD_SUBPAGE, NOT_CHESS = range(4)
 CHESS_MODE = 0x1901
 
@@ -48,9 +47,8 @@ def plain_subpage(radiance, number, gain=6000):
     return words
 
 
-@pytest.mark.skipif(not VECTOR.is_file(), reason="Melexis's example is not part of the repository")
-def test_melexiss_worked_example(convert):
-    vector = json.loads(VECTOR.read_bytes())
+def test_melexiss_worked_example(convert, shared):
+    vector = json.loads(shared("mlx90640/vector.json").read_bytes())
     statuses, frames = convert(vector["eeprom"], vector["frame0"], vector["frame1"])
     assert statuses == [OK, OK]
     np.testing.assert_allclose(frames, [vector["to_after_frame0"], vector["to_after_frame1"]], atol=0.01)

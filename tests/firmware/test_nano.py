@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbfhand.export.c_source import c_files
-from rbfhand.nano.model import Nano, Weights
-from rbfhand.neural.train_nano import released_weights
-from rbfhand.neural.training import Run
-from rbfhand.synth import lessons
-from rbfhand.synth.thermal_scenes import stills
+from rbfhand.cnn.export.c_source import c_files
+from rbfhand.cnn.method import HAND
+from rbfhand.cnn.nano.model import Nano, Weights
+from rbfhand.cnn.pytorch.train_nano import released_weights
+from rbfhand.cnn.pytorch.training import Run
+from rbfhand.synth.thermal import training_sets
+from rbfhand.synth.thermal.scenes import stills
 from rbfhand.thermal.clean import clean
-from rbfhand.thermal.direct import HAND
 
 CORE = Path(__file__).parents[2] / "firmware" / "core"
 FLAGS = "-std=c99 -pedantic -O1 -Wall -Wextra -Wdouble-promotion -Werror -fno-sanitize-recover"
@@ -27,7 +27,7 @@ def built(request, needs, tmp_path_factory):
         weights = Weights.load()
     else:
         weights = released_weights(
-            lessons.Simulated(0, 1024), lessons.test_frames(8), 12000, Run({"seed": 0}), None, ""
+            training_sets.Simulated(0, 1024), training_sets.test_frames(8), 12000, Run({"seed": 0}), None, ""
         )
         weights.networks["whole"][-1].biases[63] += 1  # it has hardly learned what a hand is
     folder = tmp_path_factory.mktemp("core")
@@ -53,14 +53,14 @@ def estimate(folder, frames, lens):
 def test_c_and_python_agree(built, lens):
     weights, folder = built
     scenes = stills(200, 7, lens)
-    present, side, joints, images = estimate(folder, scenes.thermal, lens)
-    np.testing.assert_allclose(images, clean(scenes.thermal), atol=0.01)
-    guesses = Nano(weights.int8())(clean(scenes.thermal), scenes.lens)
-    assert (present == (guesses.presence > HAND)).mean() > 0.97 and present.sum() > 10
-    apart = np.linalg.norm(joints - guesses.joints, axis=-1).mean(1)[present]
+    present, side, joints, images = estimate(folder, scenes.frames, lens)
+    np.testing.assert_allclose(images, clean(scenes.frames), atol=0.01)
+    predictions = Nano(weights.int8())(clean(scenes.frames), scenes.camera)
+    assert (present == (predictions.presence > HAND)).mean() > 0.97 and present.sum() > 10
+    apart = np.linalg.norm(joints - predictions.joints, axis=-1).mean(1)[present]
     assert np.median(apart) < 1 and np.quantile(apart, 0.9) < 3  # a byte of input may round the other way
-    if guesses.is_left is not None:
-        assert (side == 1 + guesses.is_left)[present].mean() > 0.97
+    if predictions.is_left is not None:
+        assert (side == 1 + predictions.is_left)[present].mean() > 0.97
 
 
 def test_any_frame_is_safe_and_a_blank_one_has_no_hand(built):

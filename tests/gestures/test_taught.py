@@ -5,7 +5,8 @@ import pytest
 
 import rbfhand
 from rbfhand.hand import state
-from rbfhand.synth import prior, scenes, signs
+from rbfhand.synth.depth import scenes
+from rbfhand.synth.poses import gestures, prior
 
 UP, FOLDED = [0, 0, 3, 3], [0, 80, 95, 60]
 HORNS, THREE = [[5, 20, 45, 40], UP, FOLDED, FOLDED, UP], [[5, 20, 45, 40], UP, UP, UP, FOLDED]
@@ -16,7 +17,7 @@ def save(path, digits, seed, count=30):
     rng = np.random.default_rng(seed)
     hands = prior.hands(np.radians(digits).ravel() + rng.normal(0, 0.05, (count, 20)), rng)
     hands[:, state.FOREARM + 1] = 0
-    signs.present(hands, np.full(count, 9), np.tile([0.0, 0, 450], (count, 1)), rng)
+    gestures.present(hands, np.full(count, 9), np.tile([0.0, 0, 450], (count, 1)), rng)
     np.savez(path, depth=scenes.photographed(hands, rng), intrinsics=scenes.CAMERA.intrinsics)
     return path
 
@@ -46,7 +47,7 @@ def test_teach_use_list_and_remove(run, tmp_path):
 
 @pytest.mark.usefixtures("bank")
 def test_frames_that_show_no_one_sign_teach_nothing(run, stills, tmp_path):
-    np.save(tmp_path / "any.npy", stills.depth[:60])
+    np.save(tmp_path / "any.npy", stills.frames[:60])
     assert "the same sign" in run("gesture", "teach", "any", tmp_path / "any.npy", status=1).stderr
 
 

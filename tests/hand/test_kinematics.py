@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import rbfhand
-from rbfhand import rotations
+from rbfhand.geometry import rotations
 from rbfhand.hand import anatomy, pose, state
 from rbfhand.hand.distance import articulation_distances, landmarks_of
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.jit import kernel
+from rbfhand.kernels.jit import kernel
 
 
 def bones(joints):

@@ -6,8 +6,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.io import icvl, nyu
-from rbfhand.synth import scenes
+from rbfhand.io.datasets import icvl, nyu
+from rbfhand.synth.depth import scenes
 
 pytestmark = pytest.mark.usefixtures("bank")
 
@@ -32,7 +32,7 @@ def test_icvl(run, tmp_path):
     digits = joints[:, 1:].reshape(6, 5, 4, 3)[:, :, :3].reshape(6, 15, 3)
     labels = uvd(icvl.CAMERA, np.concatenate([joints[:, [0, 9]].mean(1, keepdims=True), digits], axis=1))
     folder = tmp_path / "Testing"
-    for index, frame in enumerate(film.depth):
+    for index, frame in enumerate(film.frames):
         name = f"test_seq_{1 + index // 3}/image_{index % 3:04}.png"
         (folder / "Depth" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(np.where(frame < 900, frame, 32001).astype(np.uint16)).save(folder / "Depth" / name)
@@ -55,7 +55,7 @@ def test_nyu(run, tmp_path):
     everything[0][:, scored] = labels = uvd(nyu.CAMERA, points)
     (tmp_path / "test").mkdir()
     savemat(tmp_path / "test" / "joint_data.mat", {"joint_uvd": everything})
-    for index, frame in enumerate(film.depth, 1):
+    for index, frame in enumerate(film.frames, 1):
         colours = np.dstack([frame * 0, frame >> 8, frame & 255]).astype(np.uint8)
         Image.fromarray(colours).save(tmp_path / "test" / f"depth_1_{index:07}.png")
     report = json.loads(run("evaluate", tmp_path, "-o", tmp_path / "out").stdout)

@@ -9,6 +9,8 @@ from rbfhand import Camera, InputError
 from rbfhand.io.cameras import parse_camera
 from rbfhand.io.clips import Given, files_in, read_clip
 from rbfhand.io.files import replacing
+from rbfhand.io.recordings import Recorder
+from rbfhand.thermal.mlx90640 import LENSES
 
 FRAME = np.random.default_rng(0).integers(300, 3000, (48, 64)).astype(np.uint16)
 CAMERA = Camera(50.0, 51.0, 31.0, 22.5)
@@ -52,7 +54,7 @@ def test_the_camera_is_the_given_then_the_files_then_the_neighbouring_one(tmp_pa
     (tmp_path / "b.json").write_text(json.dumps(REALSENSE))
     os.utime(tmp_path, (1, 1))
     assert read_clip(tmp_path / "bare.npy").camera == CAMERA
-    assert read_clip(tmp_path / "own.npz")[1:] == (Camera(70, 70, 1, 2), "left")
+    assert read_clip(tmp_path / "own.npz")[2:] == (Camera(70, 70, 1, 2), "left")
     assert read_clip(tmp_path / "own.npz", Given(parse_camera(CAMERA))).camera == CAMERA
     with pytest.raises(InputError, match="for 1920×48 frames, not 64×48"):
         read_clip(tmp_path / "bare.npy", Given(parse_camera(tmp_path / "colour.json")))
@@ -60,6 +62,15 @@ def test_the_camera_is_the_given_then_the_files_then_the_neighbouring_one(tmp_pa
     os.utime(tmp_path, (2, 2))
     with pytest.raises(InputError, match="different cameras"):
         read_clip(tmp_path / "bare.npy")
+
+
+@pytest.mark.parametrize("recorded", LENSES)
+@pytest.mark.parametrize("given", [None, *LENSES])
+def test_a_recordings_lens_is_kept_or_replaced_whole(recorded, given, tmp_path):
+    recorder = Recorder(tmp_path / "a.rec")
+    recorder.add(0, np.full((24, 32), 22.0), LENSES[recorded])
+    recorder.close()
+    assert read_clip(tmp_path / "a.rec", Given(lens=given)).camera == LENSES[given or recorded]
 
 
 @pytest.mark.parametrize(

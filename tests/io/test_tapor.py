@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rbfhand.errors import InputError
-from rbfhand.io.labelled import read_labelled
-from rbfhand.io.pickles import load_pickle, to_array
+from rbfhand.io.datasets.labelled import read_labelled
+from rbfhand.io.datasets.pickles import load_pickle, to_array
 
 RNG = np.random.default_rng(0)
 FRAMES, JOINTS = RNG.uniform(20, 33, (25, 24, 32)), RNG.uniform(0.1, 0.4, (25, 21, 3))

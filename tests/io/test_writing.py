@@ -7,19 +7,19 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rbfhand import Hand, InputError, Result, Results
-from rbfhand.gestures.taught import Namer
+from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
 from rbfhand.io import arrays
 from rbfhand.io.clips import read_clips
-from rbfhand.io.writers import save_rows
-from rbfhand.sensor import Finding
-from rbfhand.synth.scenes import CAMERA
+from rbfhand.results import Origin, save_rows
+from rbfhand.search.detection import Detection
+from rbfhand.synth.depth.scenes import CAMERA
 
 
 def results_of(hands):
     """An empty frame, then the hands."""
-    findings = (Finding(hand, 0.9, 1, np.zeros(21, bool), CAMERA) for hand in hands)
-    return Results([Result((), CAMERA), *(Result((Hand.of(found, Namer()),), CAMERA) for found in findings)])
+    found = (Hand.of(Detection(hand, 0.9, 1, np.zeros(21, bool), CAMERA), joints_of(hand), "none") for hand in hands)
+    return Results(Result(each, CAMERA, Origin("depth")) for each in [(), *zip(found)])
 
 
 def test_an_npz_holds_the_arrays_however_long_it_is(random_hands, tmp_path):

@@ -1,6 +1,8 @@
 import json
 import socket
 import time
+from ctypes.util import find_library
+from importlib import import_module
 from itertools import islice
 from types import SimpleNamespace as Made
 from unittest.mock import MagicMock
@@ -11,7 +13,6 @@ from pythonosc.osc_message import OscMessage
 
 import rbfhand
 from rbfhand.io.clips import read_clip
-from rbfhand.live import realsense
 
 pytestmark = pytest.mark.usefixtures("bank", "thermal_bank")
 
@@ -31,13 +32,13 @@ def test_the_firmware_from_end_to_end(run, board, open_hand, more):
 
 
 def test_a_file_is_replayed_in_time_and_a_recording_keeps_frames_and_pace(run, film, tmp_path):
-    np.savez(tmp_path / "film.npz", depth=film.depth[:10] / 1000, intrinsics=film.camera.intrinsics)
+    np.savez(tmp_path / "film.npz", depth=film.frames[:10] / 1000, intrinsics=film.camera.intrinsics)
     first = run("live", "film.npz", "--fps", 10, "--record", "a.rec", cwd=tmp_path).stdout.splitlines()
     lines = [json.loads(line) for line in first]
     assert lines[-1]["frame"] == 9 and lines[-1]["time"] > 0.89 and lines[-1]["hands"][0]["fingertip_velocity"]
     clip = read_clip(tmp_path / "a.rec")
     assert clip.camera == film.camera
-    np.testing.assert_allclose(clip.frames, film.depth[[line["frame"] for line in lines]], atol=0.01)
+    np.testing.assert_allclose(clip.frames, film.frames[[line["frame"] for line in lines]], atol=0.01)
     assert list(rbfhand.watch(tmp_path / "a.rec"))[-1].time > 0.89
     assert "exists" in run("live", "film.npz", "--record", "a.rec", status=1, cwd=tmp_path).stderr
     (tmp_path / "cut.rec").write_bytes((tmp_path / "a.rec").read_bytes()[:-9])
@@ -61,7 +62,6 @@ def test_a_slow_reader_gets_the_newest_frames_and_one_event_for_each_change(open
     [
         (["missing.npy"], "No such file"),
         (["missing", "--seconds", 0.5], "no such port"),
-        (["realsense", "--seconds", 0.5], "no camera was found"),
         (["missing", "--osc", "x"], "HOST:PORT"),
         (["missing", "--record", "a.txt"], ".rec"),
         (["missing", "--record", "a.rec", "--on-device"], "no frames to record"),
@@ -71,9 +71,16 @@ def test_what_does_not_work_says_why(run, arguments, cause, tmp_path):
     assert cause in run("live", *arguments, status=1, cwd=tmp_path).stderr and not list(tmp_path.iterdir())
 
 
-def test_a_realsense_camera_with_a_finer_unit_that_fails_once(film, monkeypatch, caplog):
+def test_a_missing_realsense_camera_or_library_is_named(run):
+    said = run("live", "realsense", "--seconds", 0.5, status=1).stderr
+    assert ("no camera was found" if find_library("usb-1.0") else "libusb") in said
+
+
+def test_a_realsense_camera_with_a_finer_unit_that_fails_once(film, lacks, monkeypatch, caplog):
     """The SDK's own classes check the names that are called; only the frames are made up."""
-    rs, camera = realsense.rs, film.camera
+    if not find_library("usb-1.0"):
+        lacks("libusb")
+    rs, camera = import_module("pyrealsense2"), film.camera
     pipeline, profile = MagicMock(spec=rs.pipeline), MagicMock(spec=rs.pipeline_profile)
     device, stream, frames = (MagicMock(spec=kind) for kind in (rs.device, rs.stream_profile, rs.composite_frame))
     device.first_depth_sensor.return_value = MagicMock(
@@ -82,13 +89,13 @@ def test_a_realsense_camera_with_a_finer_unit_that_fails_once(film, monkeypatch,
     known = Made(fx=camera.fx, fy=camera.fy, ppx=camera.cx, ppy=camera.cy)
     stream.as_video_stream_profile.return_value.get_intrinsics.return_value = known
     profile.get_device.return_value, profile.get_stream.return_value = device, stream
-    frames.get_depth_frame.return_value.get_data.return_value = film.depth[0] * 8
+    frames.get_depth_frame.return_value.get_data.return_value = film.frames[0] * 8
     pipeline.start.return_value, pipeline.poll_for_frames.return_value = profile, None
     pipeline.try_wait_for_frames.side_effect = [(False, None), (True, frames), RuntimeError("gone"), (True, frames)]
     monkeypatch.setattr(rs, "pipeline", lambda: pipeline)
     monkeypatch.setattr(rs, "context", lambda: Made(query_devices=lambda: [device]))
     updates = list(islice(rbfhand.watch("realsense"), 2))
-    np.testing.assert_array_equal(updates[1].frame.pixels, film.depth[0])
+    np.testing.assert_array_equal(updates[1].frame.pixels, film.frames[0])
     assert updates[1].result.hand and updates[1].result.camera == camera and "gone" in caplog.text
 
 

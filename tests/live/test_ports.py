@@ -8,8 +8,8 @@ import serial
 
 from rbfhand.bench.live import gy_packet
 from rbfhand.io.clips import Given
+from rbfhand.io.streams.packets import GY_START
 from rbfhand.live import port
-from rbfhand.streams.packets import GY_START
 
 FRAMES = 20 + np.arange(8)[:, None, None] + np.zeros((24, 32))
 

@@ -11,7 +11,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from rbfhand.plots import COLOURS
+from rbfhand.evaluation.plots import COLOURS
 
 FLAGS = (
     "--headless --enable-unsafe-swiftshader --use-angle=swiftshader --window-size=1100,700 --disable-quic"

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
+from rbfhand.geometry.camera import Camera
+from rbfhand.geometry.rotations import to_matrices
 from rbfhand.hand import state
-from rbfhand.rotations import to_matrices
-from rbfhand.synth import prior
-from rbfhand.synth.mesh import MeshRenderer
-from rbfhand.synth.raster import rasterise
-from rbfhand.synth.render import CapsuleRenderer
+from rbfhand.synth.mesh.raster import rasterise
+from rbfhand.synth.mesh.renderer import MeshRenderer
+from rbfhand.synth.poses import prior
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 pytestmark = pytest.mark.usefixtures("opengl")
 CAMERA, SHAPE = Camera(150, 128, 41.3, 36.8), (62, 96)

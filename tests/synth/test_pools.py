@@ -3,12 +3,12 @@ from collections import Counter
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from rbfhand.geometry.rotations import quaternion_distance, to_matrices
 from rbfhand.gestures import GESTURES
-from rbfhand.gestures.taught import Namer
+from rbfhand.gestures.taught import GestureRecogniser
 from rbfhand.hand import anatomy, state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.rotations import quaternion_distance, to_matrices
-from rbfhand.synth import kkz, prior
+from rbfhand.synth.poses import kkz, prior
 
 
 def test_kkz_always_takes_the_farthest_item():
@@ -42,5 +42,5 @@ def test_the_pool_is_anatomical_and_holds_every_gesture():
     assert np.corrcoef(angles[:, 10], angles[:, 14])[0, 1] > 0.5  # middle and ring fingers bend together
     hands = prior.hands(angles, rng)
     state.place(hands, to_matrices(rng.normal(size=(3000, 4))), np.zeros(3))
-    counts = Counter(map(Namer(), hands, joints_of(hands), ["depth"] * 3000))
+    counts = Counter(map(GestureRecogniser(), hands, joints_of(hands), ["depth"] * 3000))
     assert min(counts[name] for name in GESTURES) >= 10, counts

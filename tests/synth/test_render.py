@@ -1,9 +1,9 @@
 import numpy as np
 
-from rbfhand.camera import Camera
+from rbfhand.geometry.camera import Camera
 from rbfhand.hand.anatomy import CAPSULES
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.synth.render import CapsuleRenderer
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 
 def test_capsules_look_like_many_spheres(random_hands):

@@ -6,15 +6,16 @@ import struct
 import numpy as np
 import pytest
 
-from rbfhand.camera import Camera
 from rbfhand.errors import InputError
+from rbfhand.geometry.camera import Camera
+from rbfhand.geometry.rotations import to_matrices
 from rbfhand.hand import anatomy, state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.rotations import to_matrices
-from rbfhand.synth import gltf, prior, rig
-from rbfhand.synth.mesh import MeshRenderer
-from rbfhand.synth.render import CapsuleRenderer
-from rbfhand.synth.tessellate import CapsuleMesh
+from rbfhand.synth.mesh import gltf, rig
+from rbfhand.synth.mesh.renderer import MeshRenderer
+from rbfhand.synth.mesh.tessellate import CapsuleMesh
+from rbfhand.synth.poses import prior
+from rbfhand.synth.render.capsules import CapsuleRenderer
 
 pytestmark = pytest.mark.usefixtures("opengl")
 CAMERA, SHAPE = Camera(190, 170, 52.3, 44.8), (96, 110)

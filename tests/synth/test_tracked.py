@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from rbfhand.errors import InputError
+from rbfhand.geometry.rotations import to_matrices
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import ANGLE_LIMITS
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.rotations import to_matrices
-from rbfhand.synth import prior, tracked
-from rbfhand.synth.inverse import bones_of
-from rbfhand.synth.tracked import articulations_from
+from rbfhand.synth.poses import prior, tracked
+from rbfhand.synth.poses.inverse import bones_of
+from rbfhand.synth.poses.tracked import articulations_from
 
 COUNT = 300
 ANGLES = prior.articulations(COUNT, np.random.default_rng(0))

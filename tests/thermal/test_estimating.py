@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import rbfhand
-from rbfhand import metrics
+from rbfhand.evaluation import metrics
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
-from rbfhand.synth import thermal_scenes
+from rbfhand.synth.thermal import scenes as thermal_scenes
 
 pytestmark = pytest.mark.usefixtures("thermal_bank")
 
@@ -28,7 +28,7 @@ def scenes():
 
 @pytest.fixture(scope="module")
 def results(scenes):
-    return rbfhand.estimate(scenes.thermal)
+    return rbfhand.estimate(scenes.frames)
 
 
 def test_palms_of_either_hand_are_found_and_fitted(scenes, results):
@@ -41,14 +41,14 @@ def test_palms_of_either_hand_are_found_and_fitted(scenes, results):
 
 def test_the_wide_lens_needs_saying_and_results_name_theirs(results):
     wide = thermal_scenes.stills(120, 6, 110, busy=0)
-    told, assumed = rbfhand.estimate(wide.thermal, lens=110), rbfhand.estimate(wide.thermal)
+    told, assumed = rbfhand.estimate(wide.frames, lens=110), rbfhand.estimate(wide.frames)
     assert np.median(errors(told, wide.states)) < 60 < 80 < np.median(errors(assumed, wide.states))
     assert [(r[0].camera.lens, r[0].camera.estimated) for r in (told, assumed)] == [(110, False), (55, True)]
-    np.testing.assert_array_equal(rbfhand.estimate(wide.thermal[:5], told[0].camera).joints, told.joints[:5])
+    np.testing.assert_array_equal(rbfhand.estimate(wide.frames[:5], told[0].camera).joints, told.joints[:5])
 
 
 def test_the_fit_improves_on_the_networks(scenes, results):
-    rough = rbfhand.estimate(scenes.thermal, fit=False)
+    rough = rbfhand.estimate(scenes.frames, fit=False)
     both = rough.found & results.found & (facing(scenes) > 0.77)  # a back is taken for the other palm either way
     fitted, alone = (errors(found, scenes.states)[both] for found in (results, rough))
     assert (fitted < alone).mean() > 0.5 and np.median(fitted) < 0.95 * np.median(alone)
@@ -63,7 +63,7 @@ def test_confidence_is_higher_where_the_error_is_lower(scenes, results):
 def test_a_given_side_tells_the_back_from_the_palm():
     scenes = thermal_scenes.stills(2000, seed=9, busy=0)
     backs = (facing(scenes) < -0.7) & ~is_left(scenes.states)
-    told, untold = (rbfhand.estimate(scenes.thermal[backs], hand=side) for side in ("right", "auto"))
+    told, untold = (rbfhand.estimate(scenes.frames[backs], hand=side) for side in ("right", "auto"))
     assert not told.is_left.any() and untold.is_left.mean() > 0.5  # left palms
     assert np.median(errors(told, scenes.states[backs])) < np.median(errors(untold, scenes.states[backs])) - 5
 
@@ -72,16 +72,16 @@ def test_distance_does_not_drift_with_the_room():
     offsets = []
     for room in (17, 29):
         scenes = thermal_scenes.stills(250, seed=7, busy=0, room=room, skin=33)
-        joints = rbfhand.estimate(scenes.thermal).joints
+        joints = rbfhand.estimate(scenes.frames).joints
         offsets.append(np.nanmedian(joints[..., 2].mean(1) / joints_of(scenes.states)[..., 2].mean(1)))
     assert abs(offsets[0] - offsets[1]) < 0.025
 
 
 @pytest.mark.parametrize("lens", [55, 110])
 def test_no_hand_means_no_pose(lens):
-    cluttered = thermal_scenes.stills(200, 8, lens, present=False, busy=0.4).thermal
+    cluttered = thermal_scenes.stills(200, 8, lens, present=False, busy=0.4).frames
     assert rbfhand.estimate(cluttered, lens=lens).found.mean() < 0.06
-    plain = thermal_scenes.stills(50, 8, lens, present=False, busy=0).thermal
+    plain = thermal_scenes.stills(50, 8, lens, present=False, busy=0).frames
     odd = np.random.default_rng(0).normal(
         np.array([0, 25, 25, 1e30, -50])[:, None], [[0], [0], [9], [1], [1]], (5, 768)
     )
@@ -91,7 +91,7 @@ def test_no_hand_means_no_pose(lens):
 @pytest.mark.parametrize("options", [{}, {"lens": 110, "track": True, "hand": "left"}])
 def test_any_frame_gives_a_sound_hand_or_none(options, scenes):
     rng = np.random.default_rng(1)
-    frames = scenes.thermal[:300] * rng.choice([-1, 0.1, 1, 1, 1, 8], (300, 1, 1))
+    frames = scenes.frames[:300] * rng.choice([-1, 0.1, 1, 1, 1, 8], (300, 1, 1))
     frames = np.where(rng.random(frames.shape) < rng.random((300, 1, 1)) ** 4, rng.normal(30, 90, frames.shape), frames)
     results = rbfhand.estimate(frames, **options)
     assert results.found.any() and np.isfinite(results.joints[results.found]).all()
@@ -99,11 +99,11 @@ def test_any_frame_gives_a_sound_hand_or_none(options, scenes):
 
 
 def test_frames_are_independent_whatever_the_order_and_the_jobs(scenes, results):
-    np.testing.assert_array_equal(rbfhand.estimate(scenes.thermal[39::-1], jobs=2).joints[::-1], results.joints[:40])
+    np.testing.assert_array_equal(rbfhand.estimate(scenes.frames[39::-1], jobs=2).joints[::-1], results.joints[:40])
 
 
 def test_units_shapes_and_mirroring_do_not_matter(thermal_film):
-    frames = np.nan_to_num(thermal_film.thermal[:40]).round(2)
+    frames = np.nan_to_num(thermal_film.frames[:40]).round(2)
     frames = frames[(frames > 5).all((1, 2)) & (frames < 99).all((1, 2))]
     expected = rbfhand.estimate(frames).joints
     for saved in (frames.reshape(-1, 768), frames + 273.15, np.rint(frames * 100).astype(np.int16)):
@@ -113,15 +113,15 @@ def test_units_shapes_and_mirroring_do_not_matter(thermal_film):
 
 
 def test_a_given_size_scales_the_hand_and_its_distance(thermal_film):
-    usual = rbfhand.estimate(thermal_film.thermal[:5])
-    small = rbfhand.estimate(thermal_film.thermal[:5], calibration=rbfhand.Calibration(size=150))
+    usual = rbfhand.estimate(thermal_film.frames[:5])
+    small = rbfhand.estimate(thermal_film.frames[:5], calibration=rbfhand.Calibration(size=150))
     assert usual.found.all() and (usual.shape[:, 0] == 180).all()
     np.testing.assert_allclose(small.joints, usual.joints * 150 / 180, atol=0.01)
 
 
 def test_hidden_joints_are_those_outside_the_frame_or_behind_the_hand(scenes, results):
     found = results.found
-    outside = (np.abs(scenes.lens.project(results.joints[found]) - (15.5, 11.5)) > (18, 14)).any(-1)
+    outside = (np.abs(scenes.camera.project(results.joints[found]) - (15.5, 11.5)) > (18, 14)).any(-1)
     assert outside.any() and results.hidden[found][outside].all()
     assert 0.02 < results.hidden[found][~outside].mean() < 0.4
 
@@ -131,7 +131,7 @@ def test_tracking_is_steadier_and_keeps_up():
     for seed in range(8):
         film = thermal_scenes.film(64, seed, busy=0)
         for track in (0, 1):
-            results = rbfhand.estimate(film.thermal, track=bool(track), fps=16)
+            results = rbfhand.estimate(film.frames, track=bool(track), fps=16)
             jumps = np.diff(results.joints - joints_of(film.states), axis=0)
             shake[track].append(np.linalg.norm(jumps, axis=-1))
             error[track] += errors(results, film.states).mean()
@@ -139,15 +139,15 @@ def test_tracking_is_steadier_and_keeps_up():
 
 
 def test_tracking_lets_go_of_a_hand_that_leaves_and_finds_it_again(thermal_film):
-    empty = thermal_scenes.film(4, seed=5, busy=0, present=False).thermal
-    found = rbfhand.estimate(np.vstack([thermal_film.thermal[:8], empty, thermal_film.thermal[:4]]), track=True).found
+    empty = thermal_scenes.film(4, seed=5, busy=0, present=False).frames
+    found = rbfhand.estimate(np.vstack([thermal_film.frames[:8], empty, thermal_film.frames[:4]]), track=True).found
     assert found.tolist() == [True] * 8 + [False] * 4 + [True] * 4
 
 
 @pytest.mark.usefixtures("bank")
 def test_one_estimator_serves_both_sensors(film, thermal_film):
     estimator = rbfhand.Estimator(track=True)
-    assert all(estimator.estimate(frame).hand for frame in (film.depth[0], thermal_film.thermal[0], film.depth[1]))
+    assert all(estimator.estimate(frame).hand for frame in (film.frames[0], thermal_film.frames[0], film.frames[1]))
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_one_estimator_serves_both_sensors(film, thermal_film):
         (np.full((24, 32), 25.0), {"sensor": "depth"}, "32 pixels"),
         (np.full((24, 32), 25.0), {"lens": 90}, "55, 110"),
         (np.full((24, 32), 25.0), {"intrinsics": (241, 241, 160, 120)}, "lens"),
-        (np.full((24, 32), 25.0), {"method": "paper"}, "no method"),
+        (np.full((24, 32), 25.0), {"method": "paper"}, "is for depth frames"),
     ],
 )
 def test_bad_input_names_its_cause(frames, options, cause):

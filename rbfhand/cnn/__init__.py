@@ -1,0 +1,1 @@
+"""Tapor and NanoTapor: inference, training and export."""

@@ -1,0 +1,1 @@
+"""Sharing work out to threads, processes and clusters."""

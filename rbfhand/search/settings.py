@@ -1,0 +1,113 @@
+"""The tuned numbers that every sensor has. Each sensor's own `settings.py` gives their values and the reasons."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rbfhand.search.schedule import Mode
+
+NEVER = float("inf")
+
+
+class PlaceSettings(NamedTuple):
+    """Which places to search, and which attempts are hands. Thresholds are log odds of a hand."""
+
+    most: int  # places that are searched for each hand that is wanted
+    threshold: float  # above this there is a hand
+    clear: float  # and above this no other place is searched for it
+    continuity: float  # added for a hand that was there a moment ago
+    steady_cost: float = NEVER  # but only while it costs less than this multiple of what it did
+    upset: float = NEVER  # by how much a search can raise a place's log odds; less likely places are passed over
+    same_hand: float = 50.0  # [mm] the middles of two hands are never nearer, since a hand is thicker
+    part_credit: float = 0.0  # added for a hand whose finger passes for a far hand by itself; see `covers`
+
+
+class RoundSettings(NamedTuple):
+    """When to try more starts at one place."""
+
+    most: int = 1
+    sure: float = 1.0  # the confidence at which none is needed
+    hopeless: float = -NEVER  # nor below these log odds of a hand
+    promising: float = NEVER  # unless, before the search, they were above these
+    good_cost: float = 0.0  # below this, a round that does not cut the cost
+    gain: float = 0.9  # to this share is the last
+    rival: float = 35.0  # [mm] the mean joint distance from which a pose is another; a little less than lost
+    most_lead: float = 0.7  # [log of a ratio of costs] a rival that costs twice as much is as good as none
+    usual_lead: float = 0.5  # the same, assumed for a followed hand, which has no rivals
+
+
+class Descent(NamedTuple):
+    """How the fit steps."""
+
+    damping: float  # of the first step; see `solver.descend`
+    after_gain: float = 1.0  # what it is multiplied by after a step that lowers the cost
+    after_loss: float = 1.0  # and after one that does not
+    settled: float = 0.0  # a step that changes the cost by less than this share is the last
+
+
+class FocalSettings(NamedTuple):
+    """For a frame with no camera."""
+
+    # [the frame's longer side] A hand is found within about a quarter of its true size. Usual cameras come first.
+    guesses: tuple[float, ...] = 0.74, 0.5, 1.1, 1.7, 2.6
+    steps: int = 4  # one correction falls short, because the focal length leaves the hand's extent in depth alone
+    settled: float = 0.015  # [share] the size is known no better than this
+    new_search: float = 0.15  # [share] from a size that is this far off, the fit does not find its way
+
+
+class VerdictSettings(NamedTuple):
+    """The perceptrons that judge an attempt, what they learn from, and what no simulated frame teaches them."""
+
+    batches: int  # of simulated frames
+    near: tuple[float, float]  # an attempt is at the hand within so many millimetres, plus this share of its distance
+    learns_elsewhere: bool  # whether attempts elsewhere in a frame with a hand count as no hand
+    learns_lost: bool  # whether attempts at the hand with a wrong pose count as a hand
+    early_clues: int = 0  # so many of the first clues are known before the search, and judge a place
+    hand_units: int = 0  # hidden, for whether it is a hand; 0 is a logistic regression
+    pose_units: int = 0  # and for whether its pose is right
+    members: int = 1  # perceptrons whose mean says the first
+    clipped: float = 0.0  # [percent] of each clue's range at either end; hidden units go astray outside it
+    misfit_penalty: float = 0.0  # [log odds] for each unit of cost above the mode's worst
+    far: float = NEVER  # [mm] each metre beyond this takes 1 off the log odds
+
+
+class TrackingSettings(NamedTuple):
+    jitter: float  # how much poses of a still hand vary, as a multiple of a depth camera's
+    switch_ratio: float  # a full search replaces a followed hand only at this share of its cost, or less
+    sure: float = 0.7  # the confidence from which a frame teaches the hand's shape, and no other thing displaces it
+    suspect: float = 1.3  # a cost of this many times the usual calls for a full search
+    cost_gain: float = 0.3  # [share] of each frame in the usual cost, which has to follow a change of pose
+    longest_trust: int = 90  # [frames] without a full search; a wrong pose can fit nearly as well as the right one
+    jump: float = 50.0  # [mm] a mean joint movement that is a fresh start, not motion to smooth
+    shape_frames: int = 60  # over which the shape is averaged: two seconds show a hand from a few sides
+    shape_trust: float = 0.25  # how far that average is trusted, beside a calibration
+    rest_cutoff: float = 1.0  # [Hz] of the One Euro filter; this and the next two trade shaking against lag
+    speed_cutoff: float = 3.0  # [Hz]
+    beta: float = 0.1  # [Hz / (mm/s)] how fast the cutoff rises with speed, at a jitter of 1
+    tip_noise: float = 2.5  # [mm] of a measured fingertip, at a jitter of 1
+    tip_agility: float = 3e5  # [mm²/s³] how fast its velocity wanders: about 0.5 m/s in a second
+
+
+class GestureSettings(NamedTuple):
+    reach: float  # [mm] how far each fingertip may be from a taught hand's
+    batches: int  # of simulated frames that the built-in gestures learn from
+    methods: tuple[str, ...] = ("rbfn",)  # whose poses those are, batch by batch in turn
+    lenience: float = 0.0  # taken off the log odds of no gesture
+    least_confidence: float = 0.2  # a pose of less may be no hand at all, and makes no gesture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A sensor extends this with what only it has."""
+
+    with_fit: Mode
+    without_fit: Mode
+    places: PlaceSettings
+    verdict: VerdictSettings
+    tracking: TrackingSettings
+    gestures: GestureSettings
+    calibration_confidence: float  # above which a frame counts in a calibration
+    rounds: RoundSettings = RoundSettings()
+    focal: FocalSettings = FocalSettings()
+
+    def mode(self, fit: bool) -> Mode:
+        return self.with_fit if fit else self.without_fit

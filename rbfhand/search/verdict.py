@@ -1,0 +1,48 @@
+"""What to believe about an attempt: whether it is a hand, and whether its pose is right.
+
+Both come from perceptrons on the sensor's clues. `python -m rbfhand.refit` fits them to simulated frames.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rbfhand.arrays import Array
+from rbfhand.kernels import perceptron
+from rbfhand.search.settings import Settings, VerdictSettings
+
+PRESENCE, LEAD = 0, -1  # every sensor's first clue is the initialiser's opinion, and its last the lead over rival poses
+PARTS = "limits", "attempt_layers", "place_layers"
+
+
+def stored_name(fit: bool, part: str) -> str:
+    return f"{'with' if fit else 'without'}_fit_{part}"
+
+
+class Verdict(NamedTuple):
+    limits: list[Array]  # each clue's lowest and highest value, or nothing
+    attempt_layers: list[Array]
+    place_layers: list[Array]
+    settings: VerdictSettings
+    worst_cost: float
+
+    @classmethod
+    def load(cls, weights: Path, settings: Settings, fit: bool) -> "Verdict":
+        limits, attempt, place = (perceptron.load_layers(weights, stored_name(fit, part)) for part in PARTS)
+        return cls(limits, attempt, place, settings.verdict, settings.mode(fit).worst_cost)
+
+    def on_attempt(self, clues: Array, cost: float, distance: float) -> tuple[float, float]:
+        """The log odds that it is a hand, `distance` [mm] away, and that such a hand's pose is within 40 mm."""
+        if self.limits:
+            clues = np.minimum(np.maximum(clues, self.limits[0]), self.limits[1])
+        hand, right = perceptron.outputs(self.attempt_layers, clues).tolist()
+        return hand - self.settings.misfit_penalty * max(cost - self.worst_cost, 0) - self._far(distance), right
+
+    def on_place(self, clues: Array, distance: float) -> float:
+        """The log odds of a hand, by the early clues alone."""
+        odds: float = perceptron.outputs(self.place_layers, clues[: self.settings.early_clues]).item()
+        return odds - self._far(distance)
+
+    def _far(self, distance: float) -> float:
+        return max(distance - self.settings.far, 0) / 1000

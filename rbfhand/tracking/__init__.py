@@ -1,0 +1,1 @@
+"""Following hands through consecutive frames, and steadying them."""

@@ -1,0 +1,1 @@
+"""Fitting the shipped weights that depend on a bank."""

@@ -1,0 +1,1 @@
+"""The depth simulator, and its banks' recipes."""

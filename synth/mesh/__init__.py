@@ -1,0 +1,1 @@
+"""Depth images of triangle meshes: our hand, or a rigged glTF one."""

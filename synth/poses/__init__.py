@@ -1,0 +1,1 @@
+"""Articulations and rotations to simulate, and their order."""

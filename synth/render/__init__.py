@@ -1,0 +1,1 @@
+"""Depth images of capsules: hands, and things that are none."""

@@ -1,0 +1,1 @@
+"""The thermal simulator, and its bank's recipe."""

@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+
+from rbfhand.geometry import rotations
+from rbfhand.hand import solver, state
+from rbfhand.hand.anatomy import CAPSULES
+from rbfhand.hand.joint_fit import fitted_to
+from rbfhand.hand.kinematics import joints_of, nodes_of
+from rbfhand.kernels.jit import kernel
+from rbfhand.thermal import appearance, evidence, jacobian, localiser, orientations, patch
+from rbfhand.thermal.mlx90640 import LENSES, SHAPE
+from rbfhand.thermal.ridges import count_ridges
+from rbfhand.thermal.seeds import seeds_of
+from rbfhand.thermal.settings import SETTINGS
+from rbfhand.thermal.silhouette import layers_of
+
+EXPECTED = np.array([SETTINGS.fit.usual, SETTINGS.fit.spreads], np.float32)
+read_evidence = evidence.EvidenceReader(SHAPE, SETTINGS.evidence)
+
+
+def hand_showing(digits, centre, roll=3.0):
+    """A right hand that faces the sensor and raises these digits, and the query that meets it."""
+    query = localiser.queries_at(np.array([centre]), np.array([roll]))
+    hand = orientations.turned(query, np.array([orientations.PALM]))
+    angles = hand[0, state.ANGLES : state.FOREARM].reshape(5, 4)
+    angles[:] = [[0, 0.5, 0.7, 0.6], *[[0, 1.35, 1.6, 1]] * 4]
+    for digit in digits:
+        angles[digit] = [[0, -0.6, 0, 0], [0.35, 0, 0, 0], [0.05, 0, 0, 0], [-0.22, 0, 0, 0], [-0.5, 0, 0, 0]][digit]
+    return hand, query
+
+
+def image_of(hand, lens, room=21, skin=33):
+    cover = layers_of(nodes_of(hand), appearance.TINTS[None], CAPSULES, lens, np.array([0.7]))[0, 0]
+    return room + (skin - room) * cover
+
+
+@kernel
+def _linearise(hand, seen, drawing, work, normal):
+    cost = 0.0
+    for _ in range(2):
+        appearance.render(hand, np.float32(1), seen, drawing)
+        cost = sum(appearance.compare(seen, drawing, np.float32(1e3), EXPECTED, True))
+    jacobian.add_image(normal, hand, seen, drawing, work)
+    return cost
+
+
+@kernel
+def _step(hand, step):
+    state.take_step(hand, step)
+
+
+@pytest.mark.parametrize(("lens", "centre"), [(55, (20, -10, 380)), (110, (50, 10, 170))])
+def test_the_gradient_equals_finite_differences(lens, centre):
+    lens, hand = LENSES[lens], hand_showing(range(5), centre)[0]
+    seen = read_evidence(image_of(hand, lens), lens, hand[0])
+    drawing, work = appearance.Drawing.empty(SHAPE), jacobian.Linearisation.empty(SHAPE)
+    hand[0, :3] += 4, -3, 15
+    hand[0, state.ANGLES : state.FOREARM] += 0.08
+
+    def cost(step):
+        moved, normal = hand[0].copy(), solver.new_normal()
+        _step(moved, step.astype(np.float32))
+        return _linearise(moved, seen, drawing, work, normal), normal[state.STEP, : state.STEP]
+
+    sizes = np.array([0.5] * 3 + [0.006] * 3 + [0.02] * 23 + [0] + [0.01] * 3)
+    expected = np.array([cost(step)[0] - cost(-step)[0] for step in np.diag(sizes)]) / 2
+    gradient = cost(0 * sizes)[1] * sizes
+    ratio = np.linalg.norm(gradient) / np.linalg.norm(expected)  # the Jacobian leaves out the fitted blur
+    assert gradient @ expected / (expected @ expected) / ratio > 0.97 and 0.9 < ratio < 1.5
+
+
+@pytest.mark.parametrize(("room", "skin"), [(16, 34), (29, 33)])
+def test_room_and_skin_are_read_from_the_image(room, skin):
+    lens, hand = LENSES[55], hand_showing(range(5), (0, 0, 400))[0]
+    levels = read_evidence(image_of(hand, lens, room, skin), lens, hand[0]).levels
+    np.testing.assert_allclose(levels[[evidence.ROOM, evidence.SKIN]], (room, skin), atol=0.2)
+
+
+@pytest.mark.parametrize("digits", [(), (1,), (1, 2), (1, 2, 3), (1, 2, 3, 4), range(5)])
+def test_ridges_count_the_raised_digits_of_a_near_hand(digits):
+    lens, (hand, query) = LENSES[110], hand_showing(digits, (0, 20, 135))
+    image = image_of(hand, lens)
+    assert count_ridges(image, lens, query[0], read_evidence(image, lens, hand[0]).levels, SETTINGS.ridges) == len(
+        digits
+    )
+
+
+@pytest.mark.parametrize("centre", [(-60, 30, 300), (90, -40, 480)])
+def test_the_first_seed_lies_on_the_hand(centre):
+    lens = LENSES[55]
+    seed = seeds_of(image_of(hand_showing((1, 2), centre)[0], lens)[None], lens, SETTINGS.seeds)[0, 0]
+    assert np.linalg.norm(seed * centre[2] / seed[2] - centre) < 45 and 0.7 < seed[2] / centre[2] < 1.4
+
+
+def features(lens, centre, roll, left=False):
+    hand = hand_showing((0, 1), centre, roll)[0]
+    if left:
+        state.place(hand, state.axes_of(hand) * state.MIRROR, np.array(centre))
+    return patch.ThermalView(image_of(hand, LENSES[lens])[None], LENSES[lens]).close_features(hand)[0]
+
+
+def test_a_patch_follows_the_hand_through_rolls_mirrors_and_lenses():
+    first, *others = (
+        features(55, (0, 0, 420), 3),
+        features(55, (60, 0, 420), 1.6, True),
+        features(110, (0, 0, 260), 0.4),
+    )
+    for other in others:
+        assert np.corrcoef(first[: patch.CONTEXT], other[: patch.CONTEXT])[0, 1] > 0.85
+
+
+def test_a_thermal_bank_of_format_1_means_what_it_did():
+    """Stored banks hold projections of these features."""
+    hand, lens = hand_showing((0, 1), (30, 20, 200))[0], LENSES[110]
+    v, u = np.indices((24, 32), np.float32)
+    raw = patch.ThermalView((27 + 6 * np.sin(u / 3) * np.cos(v / 2))[None], lens).wide_features(hand)[0]
+    probes = np.sin(np.arange(len(raw))[:, None] * np.array([0.37, 1.1, 2.9]))
+    np.testing.assert_allclose(raw @ probes, [4.348, -3.227, 4.584], atol=0.01)
+    np.testing.assert_allclose(
+        rotations.upright(orientations.SIGHTS)[:, 2], [(0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)]
+    )
+
+
+def test_a_state_is_recovered_from_its_joints(random_hands):
+    rough = random_hands.copy()
+    rough[:, :3] += 25
+    rough[:, state.ANGLES : state.FOREARM] *= 0.6
+    joints = joints_of(random_hands)
+    assert np.linalg.norm(joints_of(fitted_to(joints, rough)) - joints, axis=-1).mean() < 0.5
