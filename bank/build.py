@@ -22,7 +22,7 @@ from rbfhand.geometry.rotations import quaternion_distance
 from rbfhand.hand.distance import articulation_distances, landmarks_of
 from rbfhand.parallel.workers import one_blas_thread, run
 from rbfhand.rbf.network import CLUSTER, INITIALISER, ROTATION
-from rbfhand.synth.poses import kkz, prior
+from rbfhand.synth.poses import kkz
 from rbfhand.synth.recipe import Recipe, Samples, Tables
 
 POOL = 8192  # generated articulations, and so the most that a bank can have
@@ -97,7 +97,7 @@ def _check_replaceable(path: Path) -> None:
 def _holds(path: Path, order: dict[str, Any]) -> bool:
     try:
         bank = Bank(path)
-        if bank.outdated or bank.order != order:
+        if bank.manifest["format"] != store.FORMAT or bank.order != order:
             return False
         for name in bank.table_names:
             bank.table(name)
@@ -121,7 +121,7 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, grid: Tables | None
     """Fill a draft, and return what its manifest says about the networks."""
     seed, articulations, rotations = (draft.order[key] for key in ("seed", "articulations", "rotations"))
     if pool is None:
-        pool = prior.articulations(POOL, np.random.default_rng([seed, _POOL_STREAM]), recipe.habits)
+        pool = recipe.pool(POOL, np.random.default_rng([seed, _POOL_STREAM]))
     with parallel_config("threading", n_jobs=jobs):
         learned = recipe.learn(pool, np.random.default_rng([seed, _TABLE_STREAM]))
     grid = grid or {
@@ -153,13 +153,13 @@ def _write(draft: Draft, recipe: Recipe, pool: Array | None, grid: Tables | None
     def tuned(kind: str) -> tuple[str, dict[str, Any]]:
         if kind in recipe.local:
             importance = recipe.start_importance if kind == INITIALISER else recipe.importance
-            chosen = validate(_thirds(local[kind], tables[f"{kind}_members"]), importance, recipe.narrowest, None)
+            chosen = validate(_thirds(local[kind], tables[f"{kind}_members"]), importance, recipe.bounds, None)
             return kind, chosen | {"alpha": chosen["alpha"] * (_IN_COMMITTEE if kind == CLUSTER else 1)}
         if kind != INITIALISER:
-            return kind, validate(_splits(draft, tables, kind), recipe.importance, recipe.narrowest, None)
+            return kind, validate(_splits(draft, tables, kind), recipe.importance, recipe.bounds, None)
         seen = min(len(x) * 4 // 5, 12288 if recipe.start_centres else 4000)  # a smaller network stands in for it
         split = (x[:seen], y[:seen]), (x[seen : seen + 2048], y[seen : seen + 2048])
-        chosen = validate([split], recipe.start_importance, recipe.narrowest, recipe.start_centres and 768)
+        chosen = validate([split], recipe.start_importance, recipe.bounds, recipe.start_centres and 768)
         return kind, chosen | {"n_centres": recipe.start_centres}
 
     kinds = INITIALISER, *recipe.specialists

@@ -26,7 +26,7 @@ def open_networks(
         if (bank.order["sensor"], bank.order["method"]) != (sensor.name, method):
             has = "{sensor} frames and --method {method}".format(**bank.order)
             raise InputError(f"the bank in {bank.path} is for {has}, not {sensor.name} frames and --method {method}")
-        if bank.outdated:
+        if method == "rbfn" and bank.manifest["format"] < sensor.oldest_bank:
             from rbfhand.bank.migrate import migrated
 
             bank = migrated(bank, sensor)

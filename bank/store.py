@@ -15,7 +15,7 @@ from rbfhand.errors import InputError, check_format
 from rbfhand.rbf.network import ARTICULATION, CLUSTER, INITIALISER, ROTATION, Network
 from rbfhand.rbf.projection import Projection
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "bank.json"
 GRID = ("descriptors", "targets", "sums")  # arrays (rotations, articulations, ...), checked cell by cell
 _STORED_AS = {  # tables, and a kind of network, that have other names in the files
@@ -75,7 +75,7 @@ class Bank:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
             version = manifest["format"]
             whole = manifest.pop("id") == manifest_id(manifest)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise self.damaged(MANIFEST) from None
         check_format(version, FORMAT, f"{path} is a bank")
         if not whole:
@@ -83,7 +83,6 @@ class Bank:
         self.manifest: dict[str, Any] = manifest
         self.id = manifest_id(manifest)
         self.order: dict[str, Any] = manifest["order"]
-        self.outdated = version < FORMAT  # then only its articulations and rotations still mean what they did
         self.table_names = [_READ_AS.get(name, name) for name in manifest["checksums"]]
         self.settings = {_READ_AS.get(kind, kind): each for kind, each in manifest["networks"].items()}  # of networks
         self.counts = {INITIALISER: 1, ARTICULATION: self.order["articulations"], ROTATION: self.order["rotations"]}
@@ -100,7 +99,7 @@ class Bank:
     def _map(self, name: str) -> Array:
         try:
             return np.asarray(np.lib.format.open_memmap(self.path / f"{name}.npy", mode="r"))
-        except (ValueError, SyntaxError, OSError):
+        except ValueError, SyntaxError, OSError:
             raise self.damaged(f"{name}.npy") from None
 
     def table(self, name: str) -> Array:

@@ -9,7 +9,7 @@ from sklearn import config_context
 from rbfhand.arrays import Array
 from rbfhand.rbf.network import Network
 from rbfhand.rbf.regressor import RBFNRegressor
-from rbfhand.synth.recipe import Samples
+from rbfhand.synth.recipe import Bounds, Samples
 
 _WIDTHS, _RIDGES = (1, 1.4, 2, 2.8, 4), (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # widths as multiples of the narrowest
 
@@ -21,14 +21,14 @@ def train(samples: Samples, settings: dict[str, Any]) -> Network:
 
 
 def validate(
-    splits: list[tuple[Samples, Samples]], importance: Array, narrowest: float, n_centres: int | None
+    splits: list[tuple[Samples, Samples]], importance: Array, bounds: Bounds, n_centres: int | None
 ) -> dict[str, Any]:
     """The width and ridge with the least error on held-out samples, found by walking downhill on a grid."""
     errors: dict[tuple[int, int], float] = {}
 
     def settings(at: tuple[int, int]) -> dict[str, Any]:
         return {
-            "width": round(narrowest * _WIDTHS[at[0]], 2),
+            "width": round(bounds.narrowest * _WIDTHS[at[0]], 2),
             "alpha": _RIDGES[at[1]],
             "n_centres": n_centres,
             "fit_intercept": not n_centres,
@@ -42,7 +42,8 @@ def validate(
             )
         return errors[at]
 
-    grid, at = list(product(range(len(_WIDTHS)), range(len(_RIDGES)))), (1, 3)
+    every, at = product(range(len(_WIDTHS)), range(len(_RIDGES))), (1, 3)
+    grid = [p for p in every if settings(p)["width"] <= bounds.widest and settings(p)["alpha"] <= bounds.most_ridge]
     while (best := min((p for p in grid if abs(p[0] - at[0]) + abs(p[1] - at[1]) <= 1), key=error)) != at:
         at = best
     return settings(at)

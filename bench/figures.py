@@ -24,11 +24,13 @@ from rbfhand.depth.sensor import DEPTH
 from rbfhand.errors import log_progress
 from rbfhand.io.clips import Given
 from rbfhand.search.driver import Search
-from rbfhand.synth.depth import scenes
+from rbfhand.synth.depth.rooms import rooms
 
 _CVAR = "depth-real-cvar-p1", "depth-real-cvar-p4", "depth-real-cvar-p6"
 _DEPTH = *_CVAR, "depth-mesh"
-_WEAK_DEPTH = "depth-real-letters", "depth-real-room", "depth-real-empty", "depth-real-things-shelf-raw"
+_THINGS = "things-shelf-raw", "things-table-primesense", "things-table-realsense"
+_WEAK_DEPTH = tuple(f"depth-real-{name}" for name in ("letters", "room", "empty", *_THINGS))
+_SCENES = *(f"depth-real-stereo-{n}" for n in "146"), *(f"depth-scene-{n}" for n in ("desk", "body", "holding", "pair"))
 _WEAK_THERMAL = tuple(f"thermal-real-{name}" for name in ("fingers", "thumbs", "signs", "empty", "rooms"))
 _TIMED = "depth-real-cvar-p6", "depth-real-cvar-p1", "thermal-real-thumbs", "thermal-real-fingers"
 _SEARCHES: dict[str, dict[str, Any]] = {"rbfhand": {}, "`--no-fit`": {"fit": False}}
@@ -42,13 +44,17 @@ def _frames(paths: list[Path]) -> list[sets.Frames]:
 
 
 def _depth(paths: Paths) -> dict[str, Table]:
-    weak, empty = labelled.weak_label_table(paths(*_WEAK_DEPTH), _SEARCHES), scenes.stills(600, 2, with_hands=False)
+    weak, empty = labelled.weak_label_table(paths(*_WEAK_DEPTH), _SEARCHES), rooms(600, 2, with_hands=False)
     found = (Estimator(empty.camera, **options).estimate_batch(empty.frames).found for options in _SEARCHES.values())
     return {
         "depth-stages": accuracy.table(_frames(paths(*_DEPTH)), rivals=False),
         "depth-joints": labelled.joint_table(paths(*_DEPTH), tracked=paths(*_CVAR)),
+        "depth-scenes": labelled.scene_table(paths(*_SCENES), paths("depth-moving-pair")),
         "depth-no-intrinsics": labelled.without_intrinsics(paths(*_DEPTH)),
-        "depth-weak": [*weak, ["Our simulated clutter: no pose", "600", *(f"{1 - each.mean():.1%}" for each in found)]],
+        "depth-weak": [
+            *weak,
+            ["Our simulated rooms with no hand: no pose", "600", *(f"{1 - each.mean():.1%}" for each in found)],
+        ],
     }
 
 
@@ -84,7 +90,7 @@ def _complete_bank(paths: Paths) -> dict[str, Table]:
 
 
 _SECTIONS: dict[str, Callable[[Paths], dict[str, Table]]] = {
-    "commands": lambda _: {"commands": speed.command_table(300, cold=True, batch=42_000)},
+    "commands": lambda _: {"commands": speed.command_table(300, cold=True, batch=12_000)},
     "complete-bank": _complete_bank,
     "frames": lambda paths: {"frames": speed.frame_table(paths(*_TIMED), 300), "limits": limits.table()},
     "live": lambda _: {"live": live.table(live.soak(120))},

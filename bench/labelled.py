@@ -1,6 +1,7 @@
 """The default method's accuracy on files of labelled frames, with the side not given."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from rbfhand.api import Estimator
 from rbfhand.arrays import Array
 from rbfhand.bench.tables import Table
 from rbfhand.evaluation import metrics
+from rbfhand.evaluation.pairing import paired
 from rbfhand.io.arrays import load_arrays
 from rbfhand.io.clips import Clip, read_clip
 from rbfhand.results import Results
@@ -41,6 +43,28 @@ def joint_table(paths: Iterable[Path], tracked: Iterable[Path] = ()) -> Table:
         )
         if path in tracked:
             rows[-1][-1] = f"{metrics.report(_estimated(clip, track=True).joints, truth)['mpjpe']:.1f}"
+    return rows
+
+
+def scene_table(paths: Iterable[Path], tracked: Iterable[Path]) -> Table:
+    """For sets that may label several hands, or only some joints."""
+    rows = [
+        ["Set", "Hands", "Found", "Lost", "MPJPE [mm]", "Median [mm]", "Sure but lost", "Frames with an extra hand"]
+    ]
+    for path, track in [*zip(paths, repeat(False)), *zip(tracked, repeat(True))]:
+        clip, truth = read_clip(path), load_arrays(path)["joints"]
+        truth = truth.reshape(len(truth), -1, 21, 3)
+        results, extra = paired(_estimated(clip, track=track), truth, np.eye(21))
+        labelled = np.isfinite(truth).all(-1).reshape(-1, 21)
+        errors = np.ma.array(metrics.joint_errors(results.joints, truth.reshape(-1, 21, 3)), mask=~labelled).mean(1)
+        there, lost = labelled.any(1), errors.filled(0) > metrics.LOST
+        sure = there & (results.confidence >= 0.8)
+        shares = results.found[there].mean(), lost[there].mean(), lost[sure].sum() / max(sure.sum(), 1), extra
+        found, missed, wrong, more = (f"{share:.1%}" for share in shares)
+        name = path.stem + ", `--track`" * track
+        rows.append(
+            [name, str(there.sum()), found, missed, f"{errors.mean():.1f}", f"{np.ma.median(errors):.1f}", wrong, more]
+        )
     return rows
 
 

@@ -25,7 +25,7 @@ def read_tables(pages: Iterable[Path]) -> dict[str, Table]:
     for page in pages:
         for _, name, text, _ in _BLOCK.findall(page.read_text("utf-8")):
             lines = (line for line in text.splitlines() if line.startswith("| "))
-            found[name] = [line[2:-2].replace("\\|", "|").split(" | ") for line in lines]
+            found[name] = [[cell.replace("\\|", "|") for cell in line[2:-2].split(" | ")] for line in lines]
     return found
 
 

@@ -58,7 +58,7 @@ class Emulated:
         )
         self._program = folder / name
 
-    def _run(self, inputs: Array, *options: str) -> "subprocess.CompletedProcess[bytes]":
+    def _run(self, inputs: Array, *options: str) -> subprocess.CompletedProcess[bytes]:
         with tempfile.TemporaryFile() as file:  # a pipe may deliver less than one input at a time
             file.write(inputs.tobytes())
             file.seek(0)

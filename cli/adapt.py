@@ -17,10 +17,12 @@ def command(dataset: Path, output: Path, jobs: int | None, **options: Any) -> No
     """Fit a small correction to your own labelled frames."""
     from rbfhand.adaptation.correction import Correction
     from rbfhand.io.datasets.labelled import read_labelled
+    from rbfhand.io.datasets.subsets import OURS
 
     if options["correction"]:
         raise click.UsageError("a correction is fitted to uncorrected poses; leave out --correction")
     protect([dataset, *dataset.rglob("*"), *option_files(options)], output)
-    correction = Correction.fit(*estimate_labelled(dataset, read_labelled(dataset, given(options)), jobs, options))
+    results, truth, _ = estimate_labelled(dataset, read_labelled(dataset, given(options)), OURS.weights, jobs, options)
+    correction = Correction.fit(results, truth[:, 0])
     correction.save(output)
     click.echo("On frames held out of the fit, MPJPE goes from {:.1f} to {:.1f} mm.".format(*correction.errors))

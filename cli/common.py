@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from rbfhand.io.clips import Given
     from rbfhand.results import Result
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 _PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 POSITIVE = click.FloatRange(0, min_open=True)
@@ -34,7 +33,7 @@ _FRAME_OPTIONS = (
     click.option("--sensor", type=SENSORS, help="The kind of frame, if its shape does not tell."),
     click.option("--lens", type=click.Choice([55, 110]), help="A thermal array's field of view.  [default: 55]"),
     click.option("--intrinsics", metavar="FILE|fx,fy,cx,cy", help="The camera, in place of what files say."),
-    click.option("--hand", type=click.Choice(["auto", "left", "right"]), help="Which hand the frames show."),
+    click.option("--hand", type=click.Choice(["auto", "left", "right"]), help="Ask for this hand alone."),
     click.option("--depth-unit", type=POSITIVE, metavar="MM", help="The pixels' unit, if not millimetres or metres."),
     click.option("--mirror", is_flag=True, help="The frames have been flipped left to right."),
 )
@@ -47,37 +46,38 @@ _SEARCH_OPTIONS = (
     ),
     click.option("--model", type=PATH, metavar="FILE", help="For tapor or nano: a model from `rbfhand train`."),
     click.option("--fit/--no-fit", default=True, help="Polish the networks' result with the model fit."),
+    click.option("--max-hands", type=click.IntRange(1, 4), default=2, help="How many hands to report in a frame."),
     click.option("--calibration", type=PATH, metavar="FILE", help="A hand shape from `rbfhand calibrate`."),
     click.option("--hand-size", type=POSITIVE, metavar="MM", help="From the wrist to the middle fingertip joint."),
     click.option("--correction", type=PATH, metavar="FILE", help="A correction from `rbfhand adapt`."),
     click.option("--fps", type=POSITIVE, default=30.0, help="The rate of a file's frames."),
 )
-_TRACK = click.option("--track", is_flag=True, help="The frames follow each other: track the hand and steady it.")
+_TRACK = click.option("--track", is_flag=True, help="The frames follow each other: track the hands and steady them.")
 BAUD = click.option("--baud", type=click.IntRange(50, 10**8), default=115200, help="A serial port's speed.")
 
 
-def _with(command: Command, *options: Callable[[Command], Command]) -> Command:
+def _with[Command: Callable[..., Any]](command: Command, *options: Callable[[Command], Command]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def frame_options(command: Command) -> Command:
+def frame_options[Command: Callable[..., Any]](command: Command) -> Command:
     """The options that say how to read frames."""
     return _with(command, *_FRAME_OPTIONS, JOBS)
 
 
-def live_options(command: Command) -> Command:
+def live_options[Command: Callable[..., Any]](command: Command) -> Command:
     """The options that say how to read frames and how to estimate, one frame at a time."""
     return _with(command, *_FRAME_OPTIONS, *_SEARCH_OPTIONS)
 
 
-def estimator_options(command: Command) -> Command:
+def estimator_options[Command: Callable[..., Any]](command: Command) -> Command:
     """The same, for many frames."""
     return live_options(_with(command, _TRACK, JOBS))
 
 
-def given(options: dict[str, Any]) -> "Given":
+def given(options: dict[str, Any]) -> Given:
     """What the options say about frames."""
     from rbfhand.io.cameras import parse_camera
     from rbfhand.io.clips import Given
@@ -86,7 +86,7 @@ def given(options: dict[str, Any]) -> "Given":
     return Given(camera, options["depth_unit"], options["lens"], options["sensor"])
 
 
-def estimator_for(options: dict[str, Any]) -> "Estimator":
+def estimator_for(options: dict[str, Any]) -> Estimator:
     from rbfhand.api import Estimator
 
     return Estimator(**api_options(options))
@@ -109,7 +109,7 @@ def option_files(options: dict[str, Any]) -> list[Path | str | None]:
     return [options.get(name) for name in ("intrinsics", "calibration", "correction", "model")]
 
 
-def mention_estimated_camera(results: Iterable["Result"]) -> bool:
+def mention_estimated_camera(results: Iterable[Result]) -> bool:
     """Say so if any result's focal length was estimated or its lens assumed, and return whether one was."""
     assumed = {result.origin.sensor for result in results if result.camera and result.camera.estimated}
     for name in sorted(assumed):

@@ -24,7 +24,7 @@ from rbfhand.errors import InputError
 
 if TYPE_CHECKING:
     from rbfhand.io.clips import Clip, Given
-    from rbfhand.results import Result, Row
+    from rbfhand.results import Hand, Result, Row
 
 _MOST_LISTED = 20  # frames that a terminal is told about one by one
 
@@ -32,13 +32,13 @@ _MOST_LISTED = 20  # frames that a terminal is told about one by one
 class _Reader:
     """Yields the clips of the files that can be read, and reports the others."""
 
-    def __init__(self, files: list[Path], given: "Given") -> None:
+    def __init__(self, files: list[Path], given: Given) -> None:
         self._files, self._given = files, given
         self.failed = False
         self.first: list[tuple[Path, Clip]] = []
         self._sources: deque[Iterator[str]] = deque()
 
-    def __iter__(self) -> Iterator["Clip"]:
+    def __iter__(self) -> Iterator[Clip]:
         from rbfhand.io.clips import files_in, read_clips
 
         for file in self._files:
@@ -68,7 +68,7 @@ class _Reader:
 @estimator_options
 def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jobs: int | None, **options: Any) -> None:
     """Poses for frames, stacks, folders and logs."""
-    from rbfhand.results import SUFFIXES, Row, save_rows, write_lines
+    from rbfhand.results import SUFFIXES, save_rows, write_lines
 
     if output and output.suffix.lower() not in SUFFIXES:
         raise click.BadParameter(f"the name has to end in {', '.join(SUFFIXES)}", param_hint="--output")
@@ -92,7 +92,7 @@ def command(inputs: tuple[Path, ...], output: Path | None, plot: Path | None, jo
             yield reader.next_source(), result
 
     if output:
-        save_rows(_counted(rows()), output, options["fps"])
+        save_rows(_counted(rows()), output, options["fps"], options["max_hands"])
     elif sys.stdout.isatty():
         _summarise(rows())
     else:
@@ -126,7 +126,7 @@ def _is_earlier_output(file: Path, *outputs: Path | None) -> bool:
     return any(path and path.exists() and path.samefile(file) for path in outputs) and not holds_frames(file)
 
 
-def _counted(rows: Iterable["Row"]) -> Iterable["Row"]:
+def _counted(rows: Iterable[Row]) -> Iterable[Row]:
     if not sys.stderr.isatty():
         return rows
     from tqdm import tqdm
@@ -134,15 +134,17 @@ def _counted(rows: Iterable["Row"]) -> Iterable["Row"]:
     return tqdm(rows, unit=" frames", delay=1, leave=False)
 
 
-def _summarise(rows: Iterable["Row"]) -> None:
+def _summarise(rows: Iterable[Row]) -> None:
     frames = found = 0
     for frames, (_, result) in enumerate(rows, 1):
-        found += bool(hand := result.hand)
+        found += bool(result.hands)
         if frames <= _MOST_LISTED:
-            about = "no hand"
-            if hand:
-                wrist = ", ".join(f"{value:.0f}" for value in hand.joints[0])
-                about = f"{hand.handedness} hand of {hand.shape[0]:.0f} mm, wrist at ({wrist}) mm"
-                about += f", gesture {hand.gesture}, confidence {hand.confidence:.2f}"
-            click.echo(f"frame {frames - 1}: {about}")
+            for about in [*map(_described, result.hands)] or ["no hand"]:
+                click.echo(f"frame {frames - 1}: {about}")
     click.echo(f"A hand in {found} of {frames} frames. For the joints, add --output poses.npz or pipe this command.")
+
+
+def _described(hand: Hand) -> str:
+    wrist = ", ".join(f"{value:.0f}" for value in hand.joints[0])
+    about = f"{hand.handedness} hand of {hand.shape[0]:.0f} mm, wrist at ({wrist}) mm"
+    return f"{about}, gesture {hand.gesture}, confidence {hand.confidence:.2f}"

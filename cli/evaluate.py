@@ -28,12 +28,13 @@ if TYPE_CHECKING:
 
 
 def estimate_labelled(
-    dataset: Path, labelled: "Labelled", jobs: int | None, options: dict[str, Any]
-) -> tuple["Results", "Array"]:
-    """A labelled set's results and its true joints."""
+    dataset: Path, labelled: Labelled, weights: Array, jobs: int | None, options: dict[str, Any]
+) -> tuple[Results, Array, float]:
+    """A labelled set's true joints (N, hands, joints, 3), between the two parts of their `paired` results."""
     import numpy as np
     from tqdm import tqdm
 
+    from rbfhand.evaluation.pairing import paired
     from rbfhand.io.clips import Clip
     from rbfhand.results import Results
 
@@ -43,11 +44,16 @@ def estimate_labelled(
 
     def clips() -> Iterator[Clip]:
         for clip, truth in chain([first], labelled):
-            truths.append(truth)
+            truths.append(truth if truth.ndim == 4 else truth[:, None])
             yield clip
 
     results = Results(tqdm(estimator_for(options).stream(clips(), jobs), unit=" frames", disable=None, leave=False))
-    return results, np.concatenate(truths)
+    most = max(truth.shape[1] for truth in truths)
+    truth = np.concatenate(
+        [np.pad(t, [(0, 0), (0, most - t.shape[1]), (0, 0), (0, 0)], constant_values=np.nan) for t in truths]
+    )
+    results, extra = paired(results, truth, weights)
+    return results, truth, extra
 
 
 @click.command("evaluate")
@@ -57,6 +63,8 @@ def estimate_labelled(
 @SCHEDULER
 def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str | None, **options: Any) -> None:
     """Errors, curves and a report on labelled frames: an .npz with joints, MSRA15, ICVL, NYU or TAPOR."""
+    import numpy as np
+
     from rbfhand.evaluation import metrics
     from rbfhand.io.datasets.labelled import open_labelled
     from rbfhand.io.files import replacing
@@ -64,13 +72,19 @@ def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str
 
     written = [output / name for name in ("report.json", "errors.png", "uvd.txt")] if output else []
     protect([dataset, *option_files(options)], *written)
-    subset, labelled = open_labelled(dataset, given(options))
+    subset, labelled = open_labelled(dataset, given(options), several=True)
     if scheduler and options["track"]:
         raise click.UsageError("tracking takes the frames one by one; leave out --track or --scheduler")
     with on_cluster(scheduler):
-        results, truth = estimate_labelled(dataset, labelled, jobs or (-1 if scheduler else None), options)
+        jobs = jobs or (-1 if scheduler else None)
+        results, truth, extra = estimate_labelled(dataset, labelled, subset.weights, jobs, options)
     joints = subset.weights @ results.joints
-    report = metrics.report(joints, truth, subset.names, subset.root)
+    report = metrics.report(joints, truth.reshape(joints.shape), subset.names, subset.root)
+    report |= {
+        "frames": int(np.any(np.isfinite(truth).all((2, 3)), axis=1).sum()),
+        "hands": report["frames"],
+        "extra": extra,
+    }
     report["camera_estimated"] = mention_estimated_camera(results)
     if output:
         from rbfhand.evaluation.plots import plot_errors
@@ -85,7 +99,7 @@ def command(dataset: Path, output: Path | None, jobs: int | None, scheduler: str
         click.echo(json.dumps(report))
         return
     click.echo(
-        "{frames} frames, a hand found in {found:.1%}, {lost:.1%} lost\n"
+        "{hands} hands in {frames} frames: {found:.1%} found, {lost:.1%} lost; extra hands in {extra:.1%}\n"
         "MPJPE {mpjpe:.1f} mm (median {median:.1f}), wrist-relative {wrist_relative:.1f} mm\n"
         "PCK at 10, 20, 30 and 40 mm: {pck10:.3f}, {pck20:.3f}, {pck30:.3f}, {pck40:.3f}".format(**report)
     )

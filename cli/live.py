@@ -72,16 +72,16 @@ def command(
     click.echo(f"\033[K{frames} frames; passed over for newer ones: {passed}; damaged: {update.damaged}.", err=True)
 
 
-def _print(update: "Update") -> None:
+def _print(update: Update) -> None:
     sys.stdout.buffer.write(json.dumps(update.to_json()).encode() + b"\n")
     sys.stdout.buffer.flush()
 
 
-def _tell(update: "Update") -> None:
+def _tell(update: Update) -> None:
     """One line that is rewritten, below a line for each event."""
-    about = "no hand"
-    if hand := update.result.hand:
-        x, y, z = hand.fingertip
-        about = f"{hand.handedness} hand, fingertip at ({x:.0f}, {y:.0f}, {z:.0f}) mm, confidence {hand.confidence:.2f}"
+    tips = ((hand, ", ".join(f"{value:.0f}" for value in hand.fingertip)) for hand in update.result.hands)
+    about = (
+        "; ".join(f"{hand.handedness} fingertip ({tip}) mm, {hand.confidence:.0%}" for hand, tip in tips) or "no hand"
+    )
     event = f"{update.time:.1f} s: {update.event}\n" if update.event else ""
     click.echo(f"\r\033[K{event}{about}\r", nl=False)

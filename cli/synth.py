@@ -11,7 +11,7 @@ from rbfhand.cli.common import JOBS, PATH, SCHEDULER, SENSORS
 
 @click.command("synth")
 @click.option("--articulations", type=int, metavar="N", help="Finger configurations.  [default: 1024; thermal 8192]")
-@click.option("--rotations", type=int, metavar="N", help="Rotations of the whole hand.  [default: 1024; thermal 52]")
+@click.option("--rotations", type=int, metavar="N", help="Rotations of the whole hand.  [default: 512; thermal 52]")
 @click.option("--sensor", type=SENSORS, default="depth", help="The kind of frame.")
 @click.option("--method", type=click.Choice(["rbfn", "paper"]), default="rbfn", help="Ours, or the 2019 paper's.")
 @click.option("--output", "-o", type=PATH, metavar="DIR", help="Build there, and not among the kept banks.")

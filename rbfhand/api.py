@@ -74,12 +74,12 @@ class Estimator:
                 cache.preload()
 
     def reset(self) -> None:
-        """Forget the hand that is being tracked."""
+        """Forget the hands that are being tracked."""
         with self._turn:
             self._tracker = None
 
     def estimate(self, frame: ArrayLike, interval: float | None = None) -> Result:
-        """The hand in one frame (H, W). With `track`, it follows the frame before, by `interval` seconds if given."""
+        """The hands in one frame (H, W). With `track`, it follows the frame before, by `interval` seconds if given."""
         clip = self._clip(as_stack(frame, self.options.sensor))
         if len(clip.frames) != 1:
             raise InputError(f"estimate takes one frame, not {len(clip.frames)}; use estimate_batch")
@@ -123,12 +123,17 @@ class Estimator:
                 found = self._tracker[1](frame, interval or 1 / options.fps)
             else:
                 found = method.detect(frame, self.wanted(clip.hand))
-        return self.result_of(found, frame.camera, self._origin(clip.sensor))
+            result = self.result_of(found, frame.camera, self._origin(clip.sensor))
+            if self._tracker:
+                for hand in result.hands:
+                    self._tracker[1].keep_sign(hand.id, hand.pose[3:7])
+        return result
 
     def wanted(self, side: str | None) -> Wanted:
         """What the options say of the hand, and else what the frames' source does."""
         shape = self.options.calibration.shape if isinstance(self.options.calibration, Calibration) else None
-        return Wanted(SIDES[self.options.hand or side or "auto"], shape)
+        side = self.options.hand or side or "auto"
+        return Wanted(SIDES[side], shape, most_hands=self.options.max_hands if side == "auto" else 1)
 
     def result_of(self, found: list[Detection], camera: Camera | None, origin: Origin) -> Result:
         """Detections, corrected and with their gestures."""
@@ -136,9 +141,10 @@ class Estimator:
             correction.check(origin, camera)
             found = [each._replace(state=correction(each.state[None])[0]) for each in found]
         hands, sensor = [], sensors.named(origin.sensor)
-        for each in found:
+        for rank, each in enumerate(found):
             joints, doubtful = joints_of(each.state), each.confidence <= sensor.settings.gestures.least_confidence
-            hands.append(Hand.of(each, joints, "none" if doubtful else self._recogniser(each.state, joints, sensor)))
+            gesture = "none" if doubtful else self._recogniser(each.state, joints, sensor)
+            hands.append(Hand.of(each, joints, gesture, rank))
         return Result(tuple(hands), found[0].camera if found else camera, origin)
 
     def _origin(self, sensor: Sensor) -> Origin:

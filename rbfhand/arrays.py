@@ -22,3 +22,10 @@ def zeros(*shape: int) -> Array:
     out = aligned(math.prod(shape), np.float32).reshape(shape)
     out.fill(0)
     return out
+
+
+def read_only(array: Array) -> Array:
+    """A view of the type that a mapped file's has, so that a kernel is compiled only once."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -34,7 +34,7 @@ def open_method(sensor: Sensor, options: Options) -> tuple[Method, NetworkCache 
     return Search(sensor, networks, options.fit), networks
 
 
-def open_model(method: str, path: Path | str | None = None) -> "Predictor":
+def open_model(method: str, path: Path | str | None = None) -> Predictor:
     if method == "nano":
         from rbfhand.cnn.nano.model import Nano, Weights
 

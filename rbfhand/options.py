@@ -1,13 +1,14 @@
 """What users can say about how to estimate."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 from rbfhand import sensors
 from rbfhand.adaptation.calibration import Calibration
 from rbfhand.adaptation.correction import Correction
 from rbfhand.errors import InputError
-from rbfhand.search.detection import SIDES
+from rbfhand.search.detection import DEFAULT_HANDS, MOST_HANDS, SIDES
 
 CNNS = "tapor", "nano"
 METHODS = "rbfn", "paper", *CNNS
@@ -32,12 +33,19 @@ class Options:
     mirror: bool = False  # the frames have been flipped left to right
     memory_mb: float | None = None  # limits of the network cache's two tiers
     disk_mb: float | None = None
+    max_hands: int = DEFAULT_HANDS  # reported in a frame
 
     def __post_init__(self) -> None:
         lenses = dict.fromkeys(lens for name in sensors.names() for lens in sensors.named(name).lenses)
         for name, choices in {"method": METHODS, "hand": SIDES, "sensor": sensors.names(), "lens": lenses}.items():
             if (value := getattr(self, name)) not in list(choices) and (value is not None or name == "method"):
                 raise InputError(f"{name} is one of {', '.join(map(str, choices))}, not {value!r}")
+        if (
+            isinstance(self.max_hands, bool)
+            or not isinstance(self.max_hands, Integral)
+            or not 1 <= self.max_hands <= MOST_HANDS
+        ):
+            raise InputError(f"max_hands is a whole number from 1 to {MOST_HANDS}, not {self.max_hands!r}")
         if self.model and self.method not in CNNS:
             raise InputError("a model is for the method tapor or nano; say which")
         if self.method in CNNS and (self.bank or not self.fit):
@@ -52,7 +60,7 @@ class Options:
         if any(limit is not None and not limit >= 0 for limit in (self.memory_mb, self.disk_mb)):
             raise InputError("a cache limit must be a number of megabytes, 0 or more")
 
-    def loaded(self) -> "Options":
+    def loaded(self) -> Options:
         """The same, with the calibration and the correction read from their files."""
         calibration, correction = self.calibration, self.correction
         return replace(

@@ -2,9 +2,11 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Integral
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple, overload
 
@@ -19,7 +21,7 @@ from rbfhand.hand.pose import poses_of
 from rbfhand.hand.state import is_left
 from rbfhand.io import writers
 from rbfhand.io.files import replacing
-from rbfhand.search.detection import Detection
+from rbfhand.search.detection import DEFAULT_HANDS, Detection
 
 FORMAT = 1  # of the .npz file of results
 SUFFIXES = (".npz", ".jsonl", ".csv", ".bvh")
@@ -40,12 +42,14 @@ class Hand:
     gesture: str
     fingertip: Array  # (3,) the index finger's, through a Kalman filter while tracking [mm]
     fingertip_velocity: Array  # (3,) [mm/s]; NaN unless tracking
+    id: int = 0  # stays with a tracked hand; else its place among the frame's hands
 
     @classmethod
-    def of(cls, found: Detection, joints: Array, gesture: str) -> "Hand":
+    def of(cls, found: Detection, joints: Array, gesture: str, rank: int = 0) -> Hand:
         hand, (shift, velocity) = found.state, _UNTRACKED if found.fingertip is None else found.fingertip
         about = bool(is_left(hand)), found.confidence, found.hidden, gesture
-        return cls(joints, poses_of(hand), hand[state.SHAPE :], *about, joints[8] + shift, velocity.copy())
+        tip, number = (joints[8] + shift, velocity.copy()), rank if found.id is None else found.id
+        return cls(joints, poses_of(hand), hand[state.SHAPE :], *about, *tip, number)
 
     @property
     def pinch(self) -> float:
@@ -72,7 +76,10 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One frame's hands: none or one. `camera` is None if it was neither given nor estimated from a hand."""
+    """One frame's hands: first the most confident or, while tracking, the one followed longest.
+
+    `camera` is None if it was neither given nor estimated from a hand.
+    """
 
     hands: tuple[Hand, ...]
     camera: Camera | None
@@ -90,6 +97,7 @@ class Result:
 
         hands = [
             {
+                "id": hand.id,
                 "joints": rounded(hand.joints, 2),
                 "pose": rounded(hand.pose, 5),
                 "shape": rounded(hand.shape, 4),
@@ -110,7 +118,7 @@ class Result:
 
 
 class Results(Sequence[Result]):
-    """A sequence of `Result`, and arrays with a row for each frame, NaN where there is no hand."""
+    """A sequence of `Result`, and arrays with a row for each frame's first hand, NaN where there is no hand."""
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._results = list(results)
@@ -121,9 +129,18 @@ class Results(Sequence[Result]):
     @overload
     def __getitem__(self, index: int) -> Result: ...
     @overload
-    def __getitem__(self, index: slice) -> "Results": ...
-    def __getitem__(self, index: int | slice) -> "Result | Results":
+    def __getitem__(self, index: slice) -> Results: ...
+    def __getitem__(self, index: int | slice) -> Result | Results:
         return Results(self._results[index]) if isinstance(index, slice) else self._results[index]
+
+    def of_hand(self, which: int | str) -> Results:
+        """The same frames, with only the hand of this `id`, or only the first "left" or "right" one."""
+        if which not in ("left", "right") and not isinstance(which, Integral):
+            raise InputError(f'a hand is chosen by its id, or as "left" or "right", not as {which!r}')
+        return self._only(lambda hands: [hand for hand in hands if which in (hand.id, hand.handedness)][:1])
+
+    def _only(self, chosen: Callable[[tuple[Hand, ...]], Sequence[Hand]]) -> Results:
+        return Results(Result(tuple(chosen(result.hands)), result.camera, result.origin) for result in self._results)
 
     def _column(self, name: str, missing: Array) -> Array:
         rows = [getattr(result.hand, name) if result.hand else missing for result in self._results]
@@ -132,6 +149,11 @@ class Results(Sequence[Result]):
     @property
     def found(self) -> Array:
         return np.array([bool(result.hands) for result in self._results], bool)
+
+    @property
+    def id(self) -> Array:
+        """-1 where there is no hand."""
+        return self._column("id", np.array(-1, np.int32))
 
     @property
     def joints(self) -> Array:
@@ -182,14 +204,20 @@ class Results(Sequence[Result]):
         """As .npz, .jsonl, .csv or .bvh, which needs the frame rate."""
         if Path(path).suffix.lower() not in SUFFIXES:
             raise InputError(f"results are saved as {', '.join(SUFFIXES)}, not as {path}")
-        save_rows((("", result) for result in self._results), Path(path), fps)
+        save_rows((("", result) for result in self._results), Path(path), fps, self._most_hands())
 
-    def to_arrays(self) -> dict[str, Array]:
-        """Everything, as it is saved in an .npz file."""
+    def _most_hands(self) -> int:
+        return max([DEFAULT_HANDS, *(len(result.hands) for result in self._results)])
+
+    def to_arrays(self, hands: int | None = None) -> dict[str, Array]:
+        """Everything, as it is saved in an .npz file with room for so many hands in a frame."""
         cameras = [result.camera for result in self._results]
         names: tuple[str, ...] = "joints", "pose", "shape", "confidence", "is_left", "hidden", "gesture"
-        names += "pinch", "raised", "fingertip", "fingertip_velocity"
-        return {name: getattr(self, name) for name in names} | {
+        names += "pinch", "raised", "fingertip", "fingertip_velocity", "id"
+        ranks = [self._only(itemgetter(slice(rank, rank + 1))) for rank in range(hands or self._most_hands())]
+        every = {name: np.stack([getattr(rank, name) for rank in ranks], axis=1) for name in names}
+        return {name: array[:, 0] for name, array in every.items()} | {
+            **{f"all_{name}": array for name, array in every.items()},
             "camera": np.array([c.intrinsics if c else np.full(4, np.nan) for c in cameras], np.float32).reshape(-1, 4),
             "camera_estimated": np.array([c is None or c.estimated for c in cameras], bool),
             "lens": np.array([c.lens if c else 0 for c in cameras], np.int16),
@@ -200,7 +228,7 @@ class Results(Sequence[Result]):
 Row = tuple[str, Result]  # a frame's source and its result
 
 
-def save_rows(rows: Iterable[Row], path: Path, fps: float) -> None:
+def save_rows(rows: Iterable[Row], path: Path, fps: float, hands: int = DEFAULT_HANDS) -> None:
     """In the format that the path's ending names, and in constant memory. The file appears only once it is whole."""
     with replacing(path) as file:
         if (suffix := path.suffix.lower()) == ".jsonl":
@@ -208,9 +236,9 @@ def save_rows(rows: Iterable[Row], path: Path, fps: float) -> None:
         elif suffix == ".bvh":
             from rbfhand.io.bvh import write_bvh  # SciPy takes long to import
 
-            write_bvh(_chunks(iter(rows)), file, fps)
+            write_bvh(_chunks(iter(rows), hands), file, fps)
         else:
-            {".npz": writers.write_npz, ".csv": writers.write_csv}[suffix](_chunks(iter(rows)), file)
+            {".npz": writers.write_npz, ".csv": writers.write_csv}[suffix](_chunks(iter(rows), hands), file)
 
 
 def write_lines(rows: Iterable[Row], file: BinaryIO) -> None:
@@ -219,11 +247,11 @@ def write_lines(rows: Iterable[Row], file: BinaryIO) -> None:
         file.flush()
 
 
-def _chunks(rows: Iterator[Row]) -> Iterator[dict[str, Array]]:
+def _chunks(rows: Iterator[Row], hands: int) -> Iterator[dict[str, Array]]:
     """The last is short, and may be empty."""
     while True:
         chunk = list(islice(rows, _CHUNK))
         sources = np.array([source for source, _ in chunk], str)
-        yield Results(result for _, result in chunk).to_arrays() | {"source": sources}
+        yield Results(result for _, result in chunk).to_arrays(hands) | {"source": sources}
         if len(chunk) < _CHUNK:
             return

@@ -13,7 +13,7 @@ from rbfhand.search.sensor import Sensor
 
 # Beside a sensor's own folders: the code that makes banks, searches with them, and fits the weights.
 _SHARED = (
-    *("hand", "rbf", "search", "gestures.classifier", "synth.recipe", "synth.poses", "synth.render"),
+    *("hand", "rbf", "search", "gestures.classifier", "synth.recipe", "synth.metric", "synth.poses", "synth.render"),
     *("bank.build", "bank.clusters", "bank.training", "refit"),
 )
 _UNRELATED = (

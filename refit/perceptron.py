@@ -26,13 +26,18 @@ def fitted_layers(
             [np.c_[weights.T, biases] for weights, biases in zip(model.coefs_, model.intercepts_, strict=True)]
         )
     *layers, last = side_by_side(networks)
-    return [*layers, last.reshape(members, -1, last.shape[1]).mean(0)]
+    return [without_subnormals(layer) for layer in (*layers, last.reshape(members, -1, last.shape[1]).mean(0))]
+
+
+def without_subnormals(layer: Array) -> Array:
+    """The weights of a dead unit decay to numbers that processors multiply slowly."""
+    return (layer * (np.abs(layer) > 1e-12)).astype(np.float32)
 
 
 def fitted_regression(features: Array, labels: Array) -> list[Array]:
     """A logistic regression, as one layer."""
     mean, spread = features.mean(0), features.std(0) + 1e-6
-    model = LogisticRegression(C=0.05, max_iter=1000).fit((features - mean) / spread, labels)
+    model = LogisticRegression(alpha=20, max_iter=1000).fit((features - mean) / spread, labels)
     weights = model.coef_ / spread
     return [np.c_[weights, model.intercept_ - weights @ mean].astype(np.float32)]
 

@@ -8,6 +8,7 @@ from rbfhand.bank.cache import NetworkCache
 from rbfhand.bank.store import Bank
 from rbfhand.evaluation.metrics import LOST
 from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.state import STATE
 from rbfhand.refit.perceptron import fitted_layers, fitted_regression, side_by_side
 from rbfhand.search.detection import Wanted
 from rbfhand.search.driver import Search
@@ -29,45 +30,49 @@ class _Undecided(Verdict):
         return 7 * clues.item(PRESENCE) - 5 - self._far(distance)
 
 
-def fitted_verdicts(sensor: Sensor, bank: Bank) -> dict[bool, Verdict]:
+def fitted_verdicts(sensor: Sensor, bank: Bank, finder: list[Array]) -> dict[bool, Verdict]:
     """With the fit and without."""
     settings = sensor.settings
-    batches = Parallel()(delayed(_attempts)(sensor, bank, batch) for batch in range(settings.verdict.batches))
+    batches = Parallel()(delayed(_attempts)(sensor, bank, finder, batch) for batch in range(settings.verdict.batches))
     return {
-        fit: _fitted(np.array([row for rows in parts for row in rows]), settings.verdict, settings.mode(fit).worst_cost)
+        fit: _fitted(
+            np.array([row for rows in parts for row in rows]), settings.verdict, settings.mode(fit).worst_cost, finder
+        )
         for fit, parts in zip(_MODES, zip(*batches, strict=True), strict=True)
     }
 
 
-def _attempts(sensor: Sensor, bank: Bank, batch: int) -> list[list[Array]]:
+def _attempts(sensor: Sensor, bank: Bank, finder: list[Array], batch: int) -> list[list[Array]]:
     """For each mode, a row for each attempt on a batch of scenes: is it at the hand, is its pose right, its clues."""
     with_hands, settings, networks, tables = batch % 2 == 0, sensor.settings.verdict, NetworkCache(bank), []
     scenes = simulator_of(sensor).verdict_scenes(batch, with_hands)
     for fit in _MODES:
-        search, rows = Search(sensor, networks, fit, _Undecided([], [], [], settings, NEVER)), []
-        for pixels, truth in zip(scenes.frames, joints_of(scenes.states), strict=True):
-            reach = settings.near[0] + settings.near[1] * np.linalg.norm(truth.mean(0))
-            for attempt in search.attempts(sensor.frame(pixels, scenes.camera), Wanted()):
-                errors = joints_of(attempt.state) - truth
-                near = with_hands and np.linalg.norm(errors.mean(0)) < reach
-                if near or not with_hands or settings.learns_elsewhere:
-                    rows.append(np.r_[near, near and np.linalg.norm(errors, axis=1).mean() < LOST, attempt.clues])
+        search, rows = Search(sensor, networks, fit, _Undecided([], [], [], settings, NEVER, finder)), []
+        for pixels, hands in zip(scenes.frames, scenes.states.reshape(len(scenes.frames), -1, STATE), strict=True):
+            truths = joints_of(hands[np.isfinite(hands[:, 0]) & with_hands])
+            reaches = settings.near[0] + settings.near[1] * np.linalg.norm(truths.mean(1), axis=1)
+            for attempt in search.attempts(sensor.frame(pixels, scenes.camera), Wanted(most_hands=search.most_hands)):
+                errors = joints_of(attempt.state) - truths
+                near = np.linalg.norm(errors.mean(1), axis=1) < reaches
+                right = near & (np.linalg.norm(errors, axis=2).mean(1) < LOST)
+                if near.any() or not with_hands or settings.learns_elsewhere:
+                    rows.append(np.r_[near.any(), right.any(), attempt.clues])
                 if with_hands and not settings.learns_elsewhere:
                     break
         tables.append(rows)
     return tables
 
 
-def _fitted(rows: Array, settings: VerdictSettings, worst_cost: float) -> Verdict:
+def _fitted(rows: Array, settings: VerdictSettings, worst_cost: float, finder: list[Array]) -> Verdict:
     near, right, clues, limits = rows[:, 0] > 0, rows[:, 1] > 0, rows[:, 2:].astype(float), []
     if settings.clipped:
         limits = list(np.percentile(clues, (settings.clipped, 100 - settings.clipped), axis=0).astype(np.float32))
         clues = clues.clip(*limits)
     plain = (near == right) | settings.learns_lost
     hand = _layers(clues[plain], near[plain], settings.hand_units, settings.members)
-    pose = _layers(clues[near], right[near], settings.pose_units, 1)
-    place = fitted_regression(clues[:, : settings.early_clues], near) if settings.early_clues else []
-    return Verdict(limits, side_by_side([hand, pose]), place, settings, worst_cost)
+    pose = _layers(clues[near], right[near], settings.pose_units, settings.members)
+    place = _layers(clues[:, : settings.early_clues], near, settings.hand_units, 1) if settings.early_clues else []
+    return Verdict(limits, side_by_side([hand, pose]), place, settings, worst_cost, finder)
 
 
 def _layers(clues: Array, labels: Array, units: int, members: int) -> list[Array]:

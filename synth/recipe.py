@@ -1,7 +1,7 @@
 """What a bank needs to know about a sensor and a method: how to make the samples that its networks learn."""
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +23,15 @@ _UNSEEN = 0.08  # no pool holds every pose, so the prior is this much wider than
 _EXTRA_SHARE = 0.11  # of the root mean square
 
 
+class Bounds(NamedTuple):
+    """On the widths and the ridges that validation chooses from."""
+
+    narrowest: float  # less can suit simulated samples, but real ones lie farther from every centre
+    # Timid answers err least in one step, so validation may prefer them. But a loop of them never arrives.
+    widest: float = float("inf")
+    most_ridge: float = float("inf")
+
+
 class Recipe(Protocol):
     """Names with `start` are the initialiser's; the others are the specialists'."""
 
@@ -31,16 +40,18 @@ class Recipe(Protocol):
     renderer: Renderer
     grid: tuple[int, int]  # the default bank's articulations and rotations
     batch: int  # cells drawn from one random stream, whatever the bank's size: that makes small banks prefixes
-    habits: prior.Habits
     specialists: tuple[str, ...]  # their kinds
     local: tuple[str, ...]  # the kinds of network that are many, each for the samples around one descriptor
     size: int
     outputs: int
     importance: Array  # (outputs,) what an error in each output costs, for validation
-    narrowest: float  # width. Less can suit simulated samples, but real ones lie farther from every centre
+    bounds: Bounds
     start_batches: int
     start_centres: int | None  # None makes every sample a centre
     start_importance: Array
+
+    def pool(self, count: int, rng: Generator) -> Array:
+        """Articulations (count, 20) to choose the bank's from."""
 
     def learn(self, pool: Array, rng: Generator) -> Tables:
         """Whatever must be learned from the pool of articulations before there can be descriptors.

@@ -10,7 +10,7 @@ from rbfhand.geometry.camera import Camera
 
 class Scenes(NamedTuple):
     frames: Array  # (N, H, W), as the sensor delivers them
-    states: Array  # (N, STATE)
+    states: Array  # (N, STATE); or, of scenes with several hands, (N, hands, STATE) with NaN for one that is not there
     camera: Camera
 
 

@@ -11,10 +11,13 @@ from rbfhand.synth.recipe import Recipe
 from rbfhand.synth.render.capsules import CapsuleRenderer, Renderer
 from rbfhand.synth.scenes import Scenes
 
+FINDER_UNIT = 100
+
 
 class Simulator(ABC):
     recipes: Mapping[str, Callable[[Renderer], Recipe]]  # by method
     takes_renderer = False  # whether its banks are drawn by a `Renderer`
+    finder_symmetries: Array  # (K, F) orders of those features in which they describe as likely a scene
 
     def __init__(self, sensor: Sensor) -> None:
         self.sensor = sensor
@@ -37,6 +40,10 @@ class Simulator(ABC):
     @abstractmethod
     def verdict_scenes(self, batch: int, with_hands: bool) -> Scenes:
         """One batch for the verdict to learn from, of seeds that no benchmark or test uses."""
+
+    def finder_samples(self, batch: int) -> tuple[Array, Array]:
+        """For a sensor whose detector learns: int8 features (N, F), at FINDER_UNIT to 1, and which are of a hand."""
+        raise NotImplementedError
 
     @abstractmethod
     def gesture_scenes(self, batch: int) -> tuple[Scenes, Array]:

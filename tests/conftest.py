@@ -12,21 +12,28 @@ from rbfhand.errors import InputError
 from rbfhand.geometry.rotations import to_matrices
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
-from rbfhand.synth.depth import scenes
+from rbfhand.synth.depth import noise, recipe, scenes
 from rbfhand.synth.mesh.renderer import MeshRenderer
 from rbfhand.synth.poses import prior
+from rbfhand.synth.render.capsules import capsules_of, render_capsules
+from rbfhand.synth.scenes import Scenes
 from rbfhand.synth.thermal import scenes as thermal_scenes
 from rbfhand.thermal.mlx90640 import LENSES
 
 ROOT = Path(__file__).parents[1]
+SEED = "--seed", os.environ.get("TEST_BANK_SEED", "0")  # floors lie just beyond the spread over several
 # Tests have homes of their own, and would otherwise compile the kernels in each.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".pytest_cache" / "numba"))
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # PyTorch's threads spin while they wait for a core that a worker has
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
-    """No test touches the user's banks."""
+    """No test touches the user's banks. The workers of one run build theirs once."""
     path = tmp_path_factory.mktemp("home")
+    for name in ("banks", "networks") * ("PYTEST_XDIST_WORKER" in os.environ):
+        (common := tmp_path_factory.getbasetemp().parent / name).mkdir(exist_ok=True)
+        (path / name).symlink_to(common)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RBFHAND_HOME", str(path))
         yield path
@@ -60,12 +67,12 @@ def shared():
 @pytest.fixture(scope="session")
 def bank(run):
     """A small bank among the kept ones, which makes it the default."""
-    return run("synth", "--articulations", 768, "--rotations", 192).stdout.strip()
+    return run("synth", "--articulations", 768, "--rotations", 192, *SEED).stdout.strip()
 
 
 @pytest.fixture(scope="session")
 def thermal_bank(run):
-    return run("synth", "--sensor", "thermal", "--rotations", 12).stdout.strip()
+    return run("synth", "--sensor", "thermal", "--rotations", 12, *SEED).stdout.strip()
 
 
 @pytest.fixture(scope="session")
@@ -183,6 +190,29 @@ def stills():
 @pytest.fixture(scope="session")
 def film():
     return scenes.film(60, seed=5)
+
+
+@pytest.fixture(scope="session")
+def pair_film():
+    """A right hand and a left one (N, 2, STATE) that change places in two seconds, the left one passing behind."""
+    states = np.stack([scenes.film(60, seed).states for seed in (5, 8)], axis=1)
+    states[:, 1] = [state.turned(hand, np.diag(state.MIRROR)) for hand in states[:, 1]]
+    across = np.linspace(-150, 150, 60)[:, None] * (1, 0, 0)
+    states[..., :3] += np.stack([across + (0, 20, 0), (0, -60, 150) - across], axis=1)
+    drawn = render_capsules(
+        np.stack([np.concatenate(capsules_of(hands)) for hands in states]), scenes.CAMERA, scenes.SHAPE
+    )
+    noise.corrupt(drawn, np.random.default_rng(0), np.full(noise.FAULTS, 0.3))
+    return Scenes(np.rint(drawn).astype(np.uint16), states, scenes.CAMERA)
+
+
+@pytest.fixture
+def quick_banks(monkeypatch, tmp_path):
+    """A home of its own, in which depth banks are quick to build, and poor."""
+    monkeypatch.setenv("RBFHAND_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(recipe, "_METRIC_BATCHES", 16)
+    for name, value in {"start_batches": 2, "start_centres": 64, "size": 8, "start_size": 8}.items():
+        monkeypatch.setattr(recipe.DepthRecipe, name, value)
 
 
 @pytest.fixture

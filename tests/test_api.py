@@ -10,7 +10,8 @@ from rbfhand.geometry.camera import Camera
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
-from rbfhand.synth.depth import scenes
+from rbfhand.synth.depth import cameras, scenes
+from rbfhand.synth.depth.rooms import rooms
 from rbfhand.synth.render.capsules import CapsuleRenderer
 
 pytestmark = pytest.mark.usefixtures("bank")
@@ -35,6 +36,44 @@ def test_either_hand_is_found_and_fitted_in_clutter(results, stills):
 def test_confidence_is_higher_where_the_error_is_lower(results, stills):
     error = errors(results, stills.states)
     assert np.mean(results.confidence[error < 8][:, None] > results.confidence[error > 25]) > 0.85
+
+
+def test_two_hands_come_with_the_surer_first_and_a_side_asks_for_that_hand_alone(pair_film):
+    frames, states = pair_film.frames[:16], pair_film.states[:16]
+    both = rbfhand.estimate(frames, pair_film.camera)
+    assert all([hand.id for hand in r.hands] == [0, 1] and r.hands[0].confidence >= r.hands[1].confidence for r in both)
+    for index, side in enumerate(("right", "left")):
+        alone = rbfhand.estimate(frames, pair_film.camera, hand=side)
+        assert max(errors(found, states[:, index]).mean() for found in (both.of_hand(side), alone)) < 12
+        assert {len(result.hands) for result in alone} == {1}
+    assert all(len(result.hands) == 2 for result in rbfhand.estimate(frames[:4]))  # with no camera
+
+
+def test_a_hand_that_is_clearly_the_other_is_left_out(film):
+    frames = film.frames[::3]
+    assert rbfhand.estimate(frames, film.camera, hand="right").found.all()
+    assert rbfhand.estimate(frames, film.camera, hand="left").found.mean() <= 0.1
+
+
+@pytest.mark.parametrize("family", range(3))
+def test_hands_are_found_in_rooms_through_every_family_of_camera(family):
+    frames, states, camera = rooms(200, 5, family=family, pairs=0)
+    there = np.isfinite(states[:, 0, 0])
+    results = rbfhand.estimate(frames[there], camera)
+    error = errors(results, states[there, 0])
+    assert (error < 40).mean() > 0.68 and (error[results.confidence > 0.8] > 40).mean() < 0.06
+    assert rbfhand.estimate(rooms(150, 6, with_hands=False, family=family).frames, camera).found.mean() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_frame_riddled_with_holes_gives_about_the_same_pose(seed, film):
+    frames, rng = film.frames[::4].copy(), np.random.default_rng(seed)
+    for frame in frames:
+        cameras.punch(frame, rng)
+    clean, riddled = (
+        errors(rbfhand.estimate(each, film.camera), film.states[::4]) for each in (film.frames[::4], frames)
+    )
+    assert np.median(riddled) < np.median(clean) + 3
 
 
 def test_the_pose_gives_back_the_joints(results):
@@ -155,6 +194,8 @@ def test_a_calibration_of_format_1_opens(tmp_path):
         {"hand": "both"},
         {"method": "cnn"},
         {"fps": 0},
+        {"max_hands": 0},
+        {"max_hands": 1.5},
         {"depth_unit": -1},
         {"intrinsics": (0, 1, 2, 3)},
         {"memory_mb": -1},

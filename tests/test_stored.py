@@ -25,10 +25,10 @@ def stored(request, shared):
     return OURS if request.param == "ours" else shared("stored/8a7f551")
 
 
-def test_a_bank_opens_and_is_left_as_it_was(stored, run, film, tmp_path):
-    np.savez(tmp_path / "frames.npz", depth=film.frames[:3], intrinsics=film.camera.intrinsics)
+@pytest.mark.usefixtures("quick_banks")
+def test_a_bank_opens_and_is_left_as_it_was(stored, film):
     before = {file: file.stat().st_mtime_ns for file in stored.rglob("*")}
-    assert run("estimate", tmp_path / "frames.npz", "--bank", stored / "bank").stdout.count('"hands"') == 3
+    assert len(rbfhand.estimate(film.frames[:3], film.camera, bank=stored / "bank")) == 3
     assert {file: file.stat().st_mtime_ns for file in stored.rglob("*")} == before
 
 

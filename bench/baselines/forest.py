@@ -25,7 +25,7 @@ class Forest:
         self._nodes = np.concatenate(nodes).astype(np.int16)  # descriptors are whole numbers
         self._values = np.rint(np.concatenate([tree.value[..., 0] for tree in trees]) * 32).clip(-127, 127).astype("i1")
 
-    def compact(self) -> "Forest":
+    def compact(self) -> Forest:
         del self.model
         return self
 

@@ -30,7 +30,7 @@ class Frames(NamedTuple):
     truth: Array  # (N, joints, 3) [mm]
     subset: Subset = OURS
 
-    def sideless(self) -> "Frames":
+    def sideless(self) -> Frames:
         """The same, whatever its files say of the side."""
         return self._replace(wanted=[Wanted()] * len(self.frames))
 

@@ -40,7 +40,7 @@ class Calibration:
         return np.array([getattr(self, name) for name in state.SHAPE_NAMES], np.float32)
 
     @classmethod
-    def of(cls, results: Iterable[Result], distance: float | None = None) -> "Calibration":
+    def of(cls, results: Iterable[Result], distance: float | None = None) -> Calibration:
         """The median shape of the hands that were found with confidence.
 
         Thermal frames give only a size, and need the `distance` [mm] from the sensor to the middle of the palm.
@@ -69,7 +69,7 @@ class Calibration:
         return cls(*np.median(np.array(shapes, float), axis=0).round(3).tolist())
 
     @classmethod
-    def load(cls, path: Path | str) -> "Calibration":
+    def load(cls, path: Path | str) -> Calibration:
         content = read_json(Path(path))
         if not isinstance(content, dict) or not {"format", *state.SHAPE_NAMES} <= content.keys():
             raise InputError(f"{path} is not a hand calibration; make one with `rbfhand calibrate`")

@@ -76,7 +76,7 @@ class Correction:
         return _corrected(self.network, hands)
 
     @classmethod
-    def fit(cls, results: Results, joints: Array) -> "Correction":
+    def fit(cls, results: Results, joints: Array) -> Correction:
         """From uncorrected results, in the order recorded, and their true joints (N, 21, 3) [mm], NaN if unknown."""
         sensors = {result.origin.sensor for result in results}
         if len(sensors) > 1 or np.shape(joints) != (len(results), 21, 3):
@@ -117,7 +117,7 @@ class Correction:
             np.savez(file, allow_pickle=False, format=FORMAT, **self._about, **self.network.tables("network"))
 
     @classmethod
-    def load(cls, path: Path | str) -> "Correction":
+    def load(cls, path: Path | str) -> Correction:
         with naming(Path(path)):
             arrays = load_arrays(Path(path))
             if not {"format", "sensor", "network_centres"} <= arrays.keys():

@@ -36,8 +36,9 @@ def detection_of(joints: Array, confidence: float, lens: Lens, wanted: Wanted) -
 
 
 class CnnMethod:
-    """A `Method` that finds one hand at most."""
+    """A `Method`."""
 
+    most_hands = 1
     tracking = TrackingSettings(jitter=8.0, switch_ratio=0.0)  # following is the same as a full search
 
     def __init__(self, predictor: Predictor) -> None:

@@ -20,7 +20,7 @@ class TrainingSet(NamedTuple):
     def present(self) -> Array:
         return ~np.isnan(self.joints[:, 0, 0])
 
-    def part(self, which: Array | slice) -> "TrainingSet":
+    def part(self, which: Array | slice) -> TrainingSet:
         return TrainingSet(*(column[which] for column in self))
 
     def project(self, points: Array) -> Array:

@@ -1,32 +1,42 @@
-"""What the verdict goes by: the initialiser's opinion, the shape statistics, ten measures of the fit, and the lead."""
+"""What the verdict goes by: the initialiser's and the finder's opinions, the shape, the fit, and the lead."""
+
+import math
 
 import numpy as np
 
-from rbfhand.arrays import Array
+from rbfhand.arrays import Array, read_only
 from rbfhand.depth.energy import FREE_SPACE, GAP, NEAREST, PLAUSIBILITY, POINTS, Work
 from rbfhand.depth.shape_statistics import STATISTICS
+from rbfhand.depth.support import ARM_CLUES, SKIN_CLUES, arm_support, skin_support
 from rbfhand.depth.view import DepthView
 from rbfhand.hand.anatomy import HAND_CAPSULES, SIZE
-from rbfhand.hand.state import scale_of
+from rbfhand.hand.kinematics import nodes_of
+from rbfhand.hand.state import scale_of, turned
 from rbfhand.kernels.jit import ZERO, f32, kernel
 from rbfhand.search.verdict import LEAD, PRESENCE
 
-EARLY = 1 + STATISTICS
-_CLUES = EARLY + 11
+FOUND, _PIXEL, _SHAPE, EARLY = slice(1, 3), 3, 4, 4 + STATISTICS
+_SKIN = EARLY + 10
+_ARM = _SKIN + SKIN_CLUES
+_CLUES = _ARM + ARM_CLUES + 1
 
 
-def early_clues(view: DepthView, present: float) -> Array:
+def early_clues(view: DepthView, present: float, found: Array) -> Array:
     """What is known of a place before it is searched. The rest is 0."""
     out = np.zeros(_CLUES, np.float32)
-    out[PRESENCE], out[1:EARLY] = min(present, 1), view.statistics
+    out[PRESENCE], out[FOUND], out[_SHAPE:EARLY] = min(present, 1), found, view.statistics
+    out[_PIXEL] = math.log(view.distance / view.camera.fx)
     return out
 
 
-def all_clues(view: DepthView, present: float, lead: float, hand: Array, work: Work) -> Array:
+def all_clues(view: DepthView, present: float, found: Array, lead: float, hand: Array, work: Work) -> Array:
     """`work` is as scoring `hand` on all of the view's evidence left it."""
-    out = early_clues(view, present)
+    out = early_clues(view, present, found)
     out[LEAD] = lead
     _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out[EARLY:])
+    skin_support(nodes_of(hand), view.patch, view.focal, out[_SKIN:])
+    pixels, unit, nodes = read_only(view.frame.pixels), f32(view.frame.unit), nodes_of(turned(hand, view.axes))
+    arm_support(nodes, pixels, unit, view.camera.intrinsics, np.empty(16, np.float32), out[_ARM:])
     return out
 
 

@@ -23,6 +23,7 @@ from rbfhand.search.hypotheses import COLUMNS
 # The rows of Work.local: each point in the hand's frame, and its match. The last four rows keep a copy of the match.
 X, Y, Z, GAP, SHARE, NEAREST, SPARE, _COPY = range(8)
 POINTS, FREE_SPACE, PLAUSIBILITY = range(3)  # the parts of a cost
+_GRIP = 8.0, 100.0, 50.0  # the middle of where a thing in the hand can be, in the hand's frame [mm]
 
 
 class Evidence(NamedTuple):
@@ -46,7 +47,7 @@ class Work(NamedTuple):
     parts: Array
 
     @classmethod
-    def new(cls) -> "Work":
+    def new(cls) -> Work:
         hand = zeros(NODES, 4), zeros(*SLOPES), zeros(len(PROBES), 4)
         return cls(*hand, zeros(_COPY + 4, ALL_POINTS), new_sums(), new_normal(), zeros(COLUMNS), zeros(3))
 
@@ -105,6 +106,20 @@ def _match_all(
         store(local, SPARE * ALL_POINTS + at, weight)
         costs += cost
     return total(costs) / f32(count)
+
+
+@helper
+def _excuse_held(local: Array, count: int, scale: float, settings: EnergySettings) -> float:
+    """What the points' mean loss falls by if those before the palm may be a thing's. _COPY gets the weights then."""
+    spared = spread(0)
+    for at in range(0, count, LANES):
+        x, y, z = _row(local, X, at) - _GRIP[0], _row(local, Y, at) - _GRIP[1], _row(local, Z, at)
+        edge = min(settings.grip - root(x * x + y * y + (z - _GRIP[2]) * (z - _GRIP[2])), z - settings.palm)
+        excess = loss(root(max(_row(local, GAP, at), ZERO)) * scale, settings)[0] - settings.held
+        share = if_less(ZERO, excess, clip(edge * 0.1, ZERO, ONE), ZERO) * settings.excused
+        spared += share * excess
+        store(local, _COPY * ALL_POINTS + at, _row(local, SPARE, at) * (1 - share))
+    return total(spared) / f32(count)
 
 
 @helper
@@ -174,6 +189,12 @@ def evaluate(state: Array, steps_left: int, problem: tuple[Evidence, int, Prior,
         _copy_match(local, count, _COPY, GAP)
         work.parts[POINTS], probes = armless, FIRST_ARM_PROBE
         work.parts[PLAUSIBILITY] += no_forearm
+    spared = _excuse_held(local, count, scale, settings)
+    if spared > f32(settings.holding):
+        work.parts[POINTS] -= spared
+        work.parts[PLAUSIBILITY] += f32(settings.holding)
+        for at in range(0, count, LANES):
+            store(local, SPARE * ALL_POINTS + at, _row(local, _COPY, at))
     for i in range(count if derive else 0):
         capsule, t = int(local[NEAREST, i]), local[SHARE, i]
         a, b = CAPSULES[capsule, 0], CAPSULES[capsule, 1]

@@ -1,6 +1,6 @@
 """One place in a depth frame, as the search sees it. Hypotheses are in the view's frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rbfhand.arrays import Array
 from rbfhand.depth import clues
@@ -17,19 +17,23 @@ from rbfhand.search.verdict import PRESENCE
 
 
 class DepthObservation:
-    """Its starts come from the initialiser's opinion; or from the hand of a moment ago, and what that cost."""
+    """Its starts come from the initialiser's opinion; or from the hand of a moment ago, and what that cost.
+
+    `found` gives the finder's opinion, which is not always needed.
+    """
 
     def __init__(
         self,
         view: DepthView,
         origin: Opinion | tuple[Array, float],
+        found: Callable[[], Array],
         wanted: Wanted,
         initialiser: Initialiser,
         objective: DepthObjective,
     ) -> None:
         self.view, self.camera, self.close_features = view, view.camera, view.close_features
         self._origin, self._wanted, self._initialiser, self._objective = origin, wanted, initialiser, objective
-        self._prior = objective.any_hand
+        self._found, self._prior = found, objective.any_hand
 
     def starts(self, count: int) -> Iterator[Array]:
         if isinstance(self._origin, Opinion):
@@ -51,7 +55,8 @@ class DepthObservation:
                 self._prior = self._objective.prior(wanted, min(rows[:, COST].tolist()))
             case RetryDigits():
                 digits = [pursuit.last.age % 5] if step.in_turn and pursuit.last else range(5)
-                self._objective.retry_digits(self.view, rows, self._prior, step.points, digits)
+                for row in rows[:, None]:
+                    self._objective.retry_digits(self.view, row, self._prior, step.points, digits)
             case TakeShape() if wanted.shape is not None:
                 hand = rows[0, : state.STATE]
                 shape = hand[state.SHAPE :] + wanted.certainty * (wanted.shape - hand[state.SHAPE :])
@@ -59,16 +64,16 @@ class DepthObservation:
 
     def assess(self, pursuit: Pursuit) -> Assessment:
         view, rows, objective = self.view, pursuit.hypotheses[:1], self._objective
-        if isinstance(self._origin, Opinion):
-            present = self._origin.present
-        elif pursuit.steady and pursuit.last:
-            present = pursuit.last.clues.item(PRESENCE)
+        if pursuit.steady and pursuit.last:
+            last = pursuit.last.clues
+            present, found = last.item(PRESENCE), last[clues.FOUND]
         else:
-            present = self._initialiser.glance(view).present
+            opinion = self._origin if isinstance(self._origin, Opinion) else self._initialiser.glance(view)
+            present, found = opinion.present, self._found()
         objective.fit(view, rows, objective.any_hand, ALL_POINTS, 0)
         hand = rows[0, : state.STATE]
-        found = clues.all_clues(view, present, pursuit.lead, hand, objective.work)
-        return Assessment(self.in_camera_frame(hand), rows.item(COST), found, view.hidden_joints(hand))
+        every = clues.all_clues(view, present, found, pursuit.lead, hand, objective.work)
+        return Assessment(self.in_camera_frame(hand), rows.item(COST), every, view.hidden_joints(hand))
 
     def in_camera_frame(self, hypothesis: Array) -> Array:
         return state.turned(hypothesis[: state.STATE], self.view.axes)

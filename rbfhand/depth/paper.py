@@ -58,7 +58,7 @@ class PaperMethod:
     def __init__(self, sensor: Sensor, ours: Networks, papers: Networks) -> None:
         self._search, self._unfitted = Search(sensor, ours), Search(sensor, ours, fit=False)
         self._networks, self._rotations, self.tracking = papers, papers.tables["rotations"], self._search.tracking
-        self._landmarks = landmarks_of(papers.tables["articulations"])
+        self._landmarks, self.most_hands = landmarks_of(papers.tables["articulations"]), self._search.most_hands
 
     def detect(self, frame: Frame, wanted: Wanted) -> list[Detection]:
         return [

@@ -5,22 +5,21 @@ The work therefore depends on the field of view and not on the resolution.
 
 import numpy as np
 
-from rbfhand.arrays import Array
+from rbfhand.arrays import Array, read_only
 from rbfhand.geometry.camera import Camera
 from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, kernel
 from rbfhand.kernels.simd import LANES, STEPS, if_less, load, store
 from rbfhand.kernels.simd_pairs import store_whole
 
 NEAREST, FARTHEST = 60.0, 16000.0  # outside this range a value is a mark for no reading [mm]
+_FINE = 16  # depths are rounded to one part in so many of a millimetre, so that their unit makes no difference
 OUTSIDE = -1.0  # a pixel that the frame does not cover; 0 is one with no reading
 
 
 def resample(frame: Array, unit: float, camera: Camera, axes: Array, focal: float, shape: tuple[int, int]) -> Array:
     """The depths [mm] seen by a centred camera whose axes are the columns of `axes`. `unit` is the frame's [mm]."""
-    out, frame = np.empty(shape, np.float32), frame.view()
-    frame.flags.writeable = False  # or mapped files would have the kernel compiled a second time
-    work = np.empty((3, shape[1] + LANES), np.float32)
-    _resample(frame, float(unit), camera.intrinsics, axes, float(focal), work, out)
+    out, work = np.empty(shape, np.float32), np.empty((3, shape[1] + LANES), np.float32)
+    _resample(read_only(frame), float(unit), camera.intrinsics, axes, float(focal), work, out)
     return out
 
 
@@ -43,6 +42,6 @@ def _resample(frame: Array, unit: float, intrinsics: Array, axes: Array, focal: 
         for u in range(len(line)):
             line[u] = frame[np.uint32(rows[u]), np.uint32(columns[u])]
         for u in range(len(line)):
-            depth = line[u] * f32(unit)
+            depth = np.rint(line[u] * f32(unit * _FINE)) * f32(1 / _FINE)
             depth = depth * reaches[u] if (depth > f32(NEAREST)) & (depth < f32(FARTHEST)) else ZERO
             line[u] = depth if reaches[u] > 0 else f32(OUTSIDE)

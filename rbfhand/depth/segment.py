@@ -4,6 +4,9 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.cloud import MIDDLE, PATCH, PIXEL
+from rbfhand.depth.resample import OUTSIDE
+from rbfhand.hand.anatomy import CAPSULES
+from rbfhand.hand.distance import capsule_distance
 from rbfhand.kernels.jit import HALF, ONE, ZERO, f32, helper, kernel
 from rbfhand.kernels.simd import LANES, load, store
 
@@ -11,6 +14,9 @@ REACH = 152.0  # of the ball that holds a hand of 180 mm and some forearm [mm]
 _CORE = 55.0  # whatever is this close to the middle belongs to the object [mm]
 _STEP = 40.0  # a surface that lies this much deeper than its neighbour is something else [mm]
 _FLAT = 9.0  # how far a desk's pixels may lie from its plane [mm]
+_FINGERTIP = 6, 110  # the fewest and the most pixels of one or two that show from behind the hand
+_NEIGHBOURS = -PATCH, -1, 1, PATCH
+_OWNED = 9.0  # how far from a known hand's skin its pixels may lie [mm]
 _RING = np.array(
     [
         np.rint(MIDDLE + (37 - i % 2 * 6) * np.array([np.cos(i * np.pi / 24), np.sin(i * np.pi / 24)]))
@@ -49,6 +55,29 @@ def _support(patch: Array, focal: float, distance: float, ring: Array) -> tuple[
 
 
 @kernel
+def blank(patch: Array, focal: float, nodes: Array) -> None:
+    """Mark the pixels of a known hand as OUTSIDE, since what lies behind them is as little known."""
+    for capsule in range(len(CAPSULES)):
+        a, b = nodes[CAPSULES[capsule, 0]], nodes[CAPSULES[capsule, 1]]
+        near, far = focal / max(a[2], f32(60)), focal / max(b[2], f32(60))
+        wide = (max(a[3], b[3]) + f32(_OWNED)) * max(near, far)
+        top, bottom = _span(a[1] * near, b[1] * far, wide)
+        left, right = _span(a[0] * near, b[0] * far, wide)
+        for v in range(top, bottom):
+            for u in range(left, right):
+                z = patch[v, u]
+                x, y = (f32(u) - f32(MIDDLE)) * z / focal, (f32(v) - f32(MIDDLE)) * z / focal
+                if z > 0 and capsule_distance(nodes, capsule, x, y, z) < f32(_OWNED):
+                    patch[v, u] = OUTSIDE
+
+
+@helper
+def _span(first: float, second: float, margin: float) -> tuple[int, int]:
+    low, high = min(first, second) - margin + f32(MIDDLE), max(first, second) + margin + f32(MIDDLE + 1)
+    return int(min(low, PATCH)) if low > 0 else 0, int(min(high, PATCH)) if high > 0 else 0
+
+
+@kernel
 def isolate(patch: Array, focal: float, distance: float, ring: Array, queue: Array, out: Array) -> None:
     """Copy to `out` the pixels joined to the point `distance` along the patch's axis; others within reach are negative.
 
@@ -72,13 +101,39 @@ def isolate(patch: Array, focal: float, distance: float, ring: Array, queue: Arr
     head = 0
     while head < end:
         deepest = pixels[queue[head]] + f32(_STEP)
-        for offset in (-PATCH, -1, 1, PATCH):
+        for offset in _NEIGHBOURS:
             other = np.uint64(queue[head] + offset)
             if ZERO < -pixels[other] < deepest:
                 pixels[other] = -pixels[other]
                 queue[end] = other
                 end += 1
         head += 1
+    _add_fingertips(patch.reshape(patch.size), pixels, queue, end)
+
+
+@helper
+def _add_fingertips(patch: Array, pixels: Array, queue: Array, count: int) -> None:
+    """Keep the small islands that peep out from behind the pixels in `queue[:count]`, and go on nowhere else."""
+    end = count
+    for index in range(count):
+        for direction in _NEIGHBOURS:
+            start = queue[index] + direction
+            if pixels[start] >= 0:
+                continue
+            first, head, ends = end, end, True
+            queue[end], pixels[start], end = start, -pixels[start], end + 1
+            while head < end:
+                for offset in _NEIGHBOURS:
+                    other = queue[head] + offset
+                    if abs(patch[other] - patch[queue[head]]) < f32(_STEP):
+                        ends &= pixels[other] != 0
+                        if pixels[other] < 0:
+                            queue[end], pixels[other], end = other, -pixels[other], end + 1
+                head += 1
+            if ends and _FINGERTIP[0] <= end - first <= _FINGERTIP[1]:
+                queue[first:end] = 0
+    for index in range(count, end):
+        pixels[queue[index]] *= -ONE
 
 
 @kernel

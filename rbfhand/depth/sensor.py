@@ -3,6 +3,7 @@
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.depth.holes import mended
 from rbfhand.depth.resample import FARTHEST
 from rbfhand.depth.settings import SETTINGS, DepthSettings
 from rbfhand.errors import InputError
@@ -10,6 +11,7 @@ from rbfhand.geometry.camera import Camera
 from rbfhand.search.detection import Frame
 from rbfhand.search.sensor import MOST_PIXELS, Detector, Sensor
 from rbfhand.search.specialists import Networks
+from rbfhand.search.verdict import Verdict
 
 _FARTHEST_METRES = 30.0  # no depth camera reads as few millimetres, or as many metres
 _SHORTEST_SIDE = 32
@@ -17,6 +19,7 @@ _SHORTEST_SIDE = 32
 
 class DepthSensor(Sensor):
     name, methods = "depth", ("rbfn", "paper")
+    oldest_bank = 2
     simulator = "rbfhand.synth.depth.simulator:DepthSimulator"
     normalised_advice = "for metres, give --depth-unit 1000"
     readings, absence_advice = "depths of {:.4g} to {:.0f} mm", "--depth-unit and the camera"
@@ -41,13 +44,15 @@ class DepthSensor(Sensor):
     def frame(self, pixels: Array, camera: Camera | None, unit: float | None = None) -> Frame:
         """With no `unit` [mm], integers are millimetres, and floats may also be metres."""
         if pixels.dtype == np.uint16:
-            return Frame(np.ascontiguousarray(pixels), unit or 1.0, camera)
-        frame = super().frame(pixels, camera, unit)
+            frame = Frame(np.ascontiguousarray(pixels), unit or 1.0, camera)
+        else:
+            frame = super().frame(pixels, camera, unit)
         if unit is None and pixels.dtype.kind == "f":
             sample = frame.pixels[:: len(pixels) // 32, :: pixels.shape[1] // 32]
             if ((sample > 0) & (sample < _FARTHEST_METRES)).sum() > ((sample > 66) & (sample < FARTHEST)).sum():
-                return frame._replace(unit=1000.0)
-        return frame
+                frame = frame._replace(unit=1000.0)
+        whole = mended(frame.pixels, frame.unit)
+        return frame if whole is frame.pixels else frame._replace(pixels=whole, measured=frame.pixels)
 
     def shades(self, frame: Frame, joints: Array | None) -> Array:
         """Near is bright."""
@@ -58,10 +63,10 @@ class DepthSensor(Sensor):
         near, far = np.fmin.reduce(depth, None), np.fmax.reduce(depth, None)
         return (far - depth) / max(far - near, 1)
 
-    def detector(self, networks: Networks) -> Detector:
+    def detector(self, networks: Networks, verdict: Verdict) -> Detector:
         from rbfhand.depth.detector import DepthDetector
 
-        return DepthDetector(networks, self.settings)
+        return DepthDetector(networks, verdict, self.settings)
 
 
 DEPTH = DepthSensor()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rbfhand.rbf.network import ARTICULATION, ROTATION
+from rbfhand.search.detection import MOST_HANDS
 from rbfhand.search.schedule import Choose, Consult, Fit, Keep, Mode, Schedule, SecondOpinion, Step, Steps, WhileSteady
 from rbfhand.search.settings import (
     Descent,
@@ -22,39 +23,36 @@ from rbfhand.search.settings import (
 ALL_POINTS = 256  # that the fit can use
 
 
-class SeedSettings(NamedTuple):
-    """A seed is a solid spot that stands clear of a ring around it, which is probed at eight pairs of points."""
+class FinderSettings(NamedTuple):
+    """From a frame to seeds."""
 
-    most: int = 10  # seeds in a frame; each costs a glance of the initialiser
-    focal: float = 80.0  # [pixels] of the overview, in which a palm at 1 m is still six pixels wide
+    focal: float = 100.0  # [pixels] of the overview, in which a palm at 1.5 m is still six pixels wide
     coarsest: float = 10.0  # [mm] where a pixel of the frame spans more, fingers cannot be told apart
-    ring: float = 125.0  # [mm] its radius: past the fingertips
-    clear: float = 150.0  # [mm] a pair that is this far behind is clear, and scores 1
-    raised: float = 14.0  # [mm] so does a spot this far above a pair's plane, as a hand on a desk is
-    plane: float = 300.0  # [mm] a pair that is farther behind is not what the spot lies on
-    behind: float = 30.0  # [mm] a pair that is only this far behind, as a chest is,
-    behind_score: float = 0.7  # scores this
-    end: float = 100.0  # [mm] a single point this far behind shows the end of a limb,
-    end_score: float = 0.7  # and adds this, which puts a hand before its arm
-    least_score: float = 2.4  # of the eight pairs; a plane at any tilt scores 0
-    core: float = 11.0  # [mm] the radius of the spot: about a finger's
-    thickness: float = 35.0  # [mm] within which its eight points have to lie,
-    solid: int = 6  # so many of them, which bears with lost readings
-    solid_score: float = 0.03  # for each, to break ties
-    near_score: float = 2.0  # at the camera, and half that at 1 m: the nearest thing is often the hand
+    spacing: float = 22.0  # [mm] between the spots that are judged, which puts a dozen on a hand's middle
+    ring: float = 75.0  # [mm] the radius of the four pairs of points that tell a plane: wider than a palm
+    raised: float = 9.0  # [mm] above one pair's plane, and more beyond 1 m; a flat hand on a desk is twice that
+    pairs: int = 2  # of the four; one lost reading, or the edge of a desk, makes one
+    near: float = 700.0  # [mm] most of a room is far and most hands are near, so beyond this
+    fading: float = 500.0  # [mm] each such step takes 1 off the log odds
+    unlikely: float = -2.0  # [log odds] spots below this make no seed
+    reach: float = 60.0  # [mm] of the spots that make one seed
     apart: float = 85.0  # [mm] between seeds; the initialiser finds a hand's middle from that far
+    most: int = 6  # seeds in a frame; each costs a glance of the initialiser
 
 
 class GlanceSettings(NamedTuple):
-    """From seeds to places. The three thresholds are log odds of a hand."""
+    """From seeds to places. The thresholds are log odds of a hand."""
 
-    conceivable: float = 0.05  # the initialiser's answer at a seed that earns a second glance
-    unsettled: float = 25.0  # [mm] a move of the middle that calls for a third,
-    hopeless: float = -8.5  # unless the log odds are so low that it cannot help
+    on_hand: float = 25.0  # [mm] a seed this near the skin of a known hand or of its forearm is a part of it
+    unsettled: float = 25.0  # [mm] a move of the middle that calls for a second glance,
+    hopeless: float = -4.0  # unless the log odds are so low that it cannot help
     likely: float = 0.0  # searched at once, which spares the other seeds
-    possible: float = -3.5  # searched after the likely ones
-    last_resort: float = -6.5  # searched if there is no other place: a fist looks like any lump
-    same_place: float = 70.0  # [mm] searches from nearer than this end alike
+    possible: float = -2.0  # searched after the likely ones,
+    beside: float = 180.0  # [mm] but a further hand only this near another, which may hide a part of it
+    last_resort: float = -4.5  # searched if there is no other place: a fist looks like any lump
+    span: float = 600.0  # [mm] a further hand is seldom this far from the others,
+    stranger: float = 1.8  # so there a seed needs these log odds
+    same_place: float = 60.0  # [mm] searches from nearer than this end alike
 
 
 class StartSettings(NamedTuple):
@@ -63,22 +61,27 @@ class StartSettings(NamedTuple):
 
 
 class EnergySettings(NamedTuple):
-    soft: float = 3.0  # [mm] the loss is square below this, which is the camera's noise and the model's error,
-    cap: float = 50.0  # [mm] and levels off towards this, so that other things do not pull
-    probe_weight: float = 0.03  # of one probe in empty space, beside the mean over all points
-    rim: float = 0.85  # the share of a probe's radius that has to lie inside the outline; cameras lose edges
+    soft: float = 4.0  # [mm] the loss is square below this, which is the camera's noise and the model's error,
+    cap: float = 35.0  # [mm] and levels off towards this, so that other things do not pull
+    probe_weight: float = 0.015  # of one probe in empty space, beside the mean over all points
+    rim: float = 0.95  # the share of a probe's radius that has to lie inside the outline; cameras lose edges
     most_ahead: float = 20.0  # [mm] a probe farther in front of the surface is more likely beside a nearer one
-    no_forearm: float = 0.06  # [mm] the cost of doing without one, which most frames show
+    no_forearm: float = 0.15  # [mm] the cost of doing without one, which most frames show
+    holding: float = 0.52  # [mm] the cost of a thing in the hand, which spares
+    held: float = 2.2  # [mm] the loss above this,
+    excused: float = 0.9  # [share] or so much of it; below 1, fingers are still drawn to their points,
+    grip: float = 110.0  # [mm] for points this near the grip's middle,
+    palm: float = 10.0  # [mm] and this far before the palm's plane
     contact_weight: float = 0.004  # [1/mm] of digits inside each other: enough to part them, not to move a seen one
     unexplained: float = 3.0  # [mm] points farther from the other digits are left for a digit's fresh start
-    digit_apart: float = 15.0  # [mm] a fresh start has to move the tip this far, or descent would do
+    digit_apart: float = 22.0  # [mm] a fresh start has to move the tip this far, or descent would do
 
 
 class FitSettings(NamedTuple):
     # Damping falls slowly and rises fast, since the cost has kinks where a point changes capsule.
     descent: Descent = Descent(damping=0.004, after_gain=0.6, after_loss=4.0, settled=0.002)
-    prior_weight: float = 0.035  # the cost of one unit of log likelihood, as a share of what a good fit costs
-    good_costs: tuple[float, float] = 0.4, 2.5  # [mm] the range of that, from the best camera to the worst
+    prior_weight: float = 0.025  # the cost of one unit of log likelihood, as a share of what a good fit costs
+    good_costs: tuple[float, float] = 0.4, 2.0  # [mm] the range of that, from the best camera to the worst
     worth_trying: float = 0.2  # [mm] a digit's fresh start is polished if it costs at most this much more,
     digit_steps: int = 3  # with so many steps
 
@@ -103,36 +106,31 @@ class TakeShape(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class DepthSettings(Settings):
-    seeds: SeedSettings = SeedSettings()
+    finder: FinderSettings = FinderSettings()
     glances: GlanceSettings = GlanceSettings()
     starts: StartSettings = StartSettings()
     energy: EnergySettings = EnergySettings()
     fit: FitSettings = FitSettings()
 
 
-_SCORE_WEIGHT = 3.0  # [mm] what the initialiser's score is worth beside the cost of an unfitted hand
-_STARTS = 10, 14  # more gain nothing
+_SCORE_WEIGHT = 1.5  # [mm] what the initialiser's score is worth beside the cost of an unfitted hand
+_FITTED_SCORE_WEIGHT = 1.0  # [mm] and beside that of a fitted one
+_MET = 25.0  # [degrees] the fit turns hypotheses that are nearer than this into one
+_STARTS = 8, 12  # more gain nothing
 _BY_ROTATION = Consult(ROTATION)
 _BY_ARTICULATION = Consult(ARTICULATION, say=0.5)  # it has seen little but its own angles
 
 
 def _refine(score: Fit) -> Steps:
-    """The paper's loop, for two epochs. Each drops the worse half."""
-    first = _BY_ROTATION, _BY_ROTATION, score, Keep(6, _SCORE_WEIGHT)
-    return *first, _BY_ARTICULATION, _BY_ROTATION, score, Keep(3, _SCORE_WEIGHT)
+    """The paper's loop, for two epochs. Starts that have met are one."""
+    return _BY_ROTATION, _BY_ROTATION, score, Keep(6, _SCORE_WEIGHT, _MET), _BY_ARTICULATION, _BY_ROTATION
 
 
-def _finish(steps: int, points: int) -> Steps:
-    """A hand that is nearly right is well aligned, so the specialists are worth asking again."""
-    return (
-        SecondOpinion(Consult(ROTATION, 2)),
-        Fit(steps, points),
-        Keep(1),
-        RetryDigits(points + 32),
-        Fit(2, ALL_POINTS),
-    )
-
-
+# A right rotation with wrong fingers costs as much as its mirror image, so each finalist's digits are retried.
+_FIT = Fit(2, 96), WeighPrior(), Keep(4, _FITTED_SCORE_WEIGHT, _MET), RetryDigits(64), Fit(2, 160)
+# A hand that was right a moment ago is well aligned, so the specialists are worth asking again.
+_RECOVER = SecondOpinion(Consult(ROTATION, 2)), Fit(3, 96), Keep(1), RetryDigits(128), Fit(2, ALL_POINTS)
+_SCORE = Fit(0, 128, any_hand=True)
 _UNFITTED_FINISH = Consult(ROTATION, 2), Consult(ROTATION, 3), TakeShape()
 
 SETTINGS = DepthSettings(
@@ -140,8 +138,8 @@ SETTINGS = DepthSettings(
         afresh=Schedule(
             _STARTS,
             refine=_refine(Fit(1, 64, any_hand=True)),  # one step makes the costs far more telling
-            fit=(Fit(4, 96), WeighPrior(), Fit(3, 160, leader=True), Fit(0, ALL_POINTS), Choose()),
-            finish=_finish(4, 128),
+            fit=(*_FIT, Choose(_FITTED_SCORE_WEIGHT)),
+            finish=(RetryDigits(128), RetryDigits(ALL_POINTS), Fit(2, ALL_POINTS)),  # one digit can block another
         ),
         onward=Schedule(
             (1, 1),
@@ -152,7 +150,7 @@ SETTINGS = DepthSettings(
                     tolerance=1.25,  # costs vary this much from frame to frame
                     every=11,  # two turns of the five digits
                     shortcut=(RetryDigits(96, in_turn=True), Fit(1, ALL_POINTS)),
-                    otherwise=_finish(3, 96),
+                    otherwise=_RECOVER,
                 ),
             ),
             finish=(),
@@ -162,7 +160,7 @@ SETTINGS = DepthSettings(
     without_fit=Mode(
         afresh=Schedule(
             _STARTS,
-            refine=_refine(Fit(0, 128, any_hand=True)),
+            refine=(*_refine(_SCORE), _SCORE, Keep(3, _SCORE_WEIGHT)),
             # Some of the time that the fit would take goes to the networks.
             fit=(Consult(ROTATION, 3), Consult(ROTATION, 3), Fit(0, ALL_POINTS, any_hand=True), Choose(_SCORE_WEIGHT)),
             finish=_UNFITTED_FINISH,
@@ -171,31 +169,42 @@ SETTINGS = DepthSettings(
         worst_cost=9.0,  # [mm]
     ),
     places=PlaceSettings(
-        most=3,  # a fourth is hardly ever the hand
-        threshold=-1.5,  # at this, about one simulated scene of clutter in fifty shows a false hand
+        most=3,  # a fourth is hardly ever the first hand
+        threshold=0.1,  # at this, about one simulated room in a hundred shows a false hand
         clear=2.5,  # more than nine to one
+        most_hands=MOST_HANDS,
+        clearly=0.85,  # a right pose costs this little beside its mirror image in most frames
+        opposite=0.85,  # two hands are mostly one person's
         upset=2.5,  # the early clues seldom err by more
         continuity=2.5,  # keeps a hand that closes into a fist,
         steady_cost=1.2,  # but not what it leaves behind
     ),
     rounds=RoundSettings(
-        most=4,  # rounds at one place, for a hand that is hard to start
-        sure=0.88,  # which most frames reach in their first
-        hopeless=-2.5,  # a little under the threshold, so that clutter costs one round
+        most=2,  # rounds at one place, for a hand that is hard to start
+        sure=0.75,  # which most frames reach in their first
+        hopeless=-5.0,  # a wrong pose of a real hand can get this, and most clutter less
         promising=0.7,  # two to one: then a poor fit is more likely a wrong start than no hand
-        good_cost=2.2,  # [mm] about that of a right pose on a real camera
+        good_cost=1.9,  # [mm] about that of a right pose on a real camera
     ),
     verdict=VerdictSettings(
-        batches=12,  # enough for a regression on 37 clues
+        batches=44,  # about 50,000 attempts
         near=(70.0, 0.0),  # as for places
         learns_elsewhere=True,  # arms and things beside a hand are the usual mistakes
         learns_lost=False,  # their residuals are those of things
-        early_clues=26,  # the initialiser's opinion and the shape statistics
+        finder_batches=40,  # more gained nothing
+        hand_units=48,  # what an arm or a residual means depends on the rest, which a regression cannot learn
+        pose_units=24,
+        members=4,  # each alone errs in places of its own
+        clipped=0.5,
+        early_clues=29,  # the initialiser's opinion, the finder's, and the shape statistics
         misfit_penalty=3.0,  # real clutter can fit worse than any simulated thing
+        lump_penalty=4.0,  # and a bottle can fit as well as a fist
         far=1000.0,  # most of a room is far, and most hands are near
     ),
     tracking=TrackingSettings(
         jitter=1.0,
+        probation=2,  # the very next frame would only repeat a mistake
+        firm=4,  # a wrong side is seldom sure so often
         switch_ratio=0.93,  # two fits of one pose differ by less
     ),
     gestures=GestureSettings(

@@ -1,5 +1,6 @@
 """A close look at one place in a depth frame."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from rbfhand.depth.resample import resample
 from rbfhand.depth.settings import ALL_POINTS
 from rbfhand.geometry.rotations import axes_towards
 from rbfhand.hand.kinematics import nodes_of
+from rbfhand.hand.state import turned
 from rbfhand.kernels.jit import f32, kernel
 from rbfhand.search.detection import Frame
 
@@ -24,15 +26,17 @@ class DepthView:
     """The object around `centre` [mm], seen by a camera turned to look straight at it.
 
     States and points are in that camera's frame, whose axes are the columns of `axes`. `scale` is
-    the expected hand size as a multiple of 180 mm.
+    the expected hand size as a multiple of 180 mm. `others` are the states of hands to leave out, in the camera frame.
     """
 
-    def __init__(self, frame: Frame, centre: Array, scale: float = 1.0) -> None:
+    def __init__(self, frame: Frame, centre: Array, scale: float = 1.0, others: Sequence[Array] = ()) -> None:
         assert frame.camera
         self.axes, distance = axes_towards(centre)
-        self.camera, self.distance = frame.camera, f32(distance)
+        self.frame, self.camera, self.distance = frame, frame.camera, f32(distance)
         self.focal = f32(distance / (cloud.PIXEL * max(scale, 0.95)))
         self.patch = resample(frame.pixels, frame.unit, frame.camera, self.axes, self.focal, (cloud.PATCH, cloud.PATCH))
+        for other in others:
+            segment.blank(self.patch, self.focal, nodes_of(turned(other, self.axes.T)))
         self.kept = np.empty_like(self.patch)
         self._points = np.empty((3, cloud.MOST_POINTS), np.float32)
         queue = np.empty(self.patch.size + 1, np.int32)

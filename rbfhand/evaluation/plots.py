@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from rbfhand import sensors
@@ -19,21 +20,23 @@ COLOURS = ("#e6194b", "#f58231", "#3cb44b", "#4363d8", "#911eb4")  # thumb to li
 
 
 def plot_poses(shown: Sequence[tuple[str, Frame, Result]], path: Path) -> None:
-    """Each titled frame with its skeleton, above the skeleton in 3D. Hidden joints are hollow."""
+    """Each titled frame with its skeletons, above those in 3D. Hidden joints are hollow."""
     figure = Figure((3.2 * len(shown), 5.6), layout="constrained")
     for column, (title, frame, result) in enumerate(shown):
         flat = figure.add_subplot(2, len(shown), 1 + column)
         hand = result.hand
         draw_frame(flat, sensors.named(result.origin.sensor), frame, hand.joints if hand else None)
         flat.set(xticks=[], yticks=[], autoscale_on=False)
-        about = f"{hand.handedness} hand, confidence {hand.confidence:.2f}" if hand else "no hand"
-        flat.set_title(f"{title}\n{about}", fontsize=10, parse_math=False)
+        about = "\n".join(f"{each.handedness} hand, confidence {each.confidence:.2f}" for each in result.hands)
+        flat.set_title(f"{title}\n{about or 'no hand'}", fontsize=10, parse_math=False)
         if hand and result.camera:
-            _skeleton(flat, result.camera.project(hand.joints), hand)
             space: Any = figure.add_subplot(2, len(shown), len(shown) + 1 + column, projection="3d")
-            _skeleton(space, hand.joints[:, [0, 2, 1]], hand)
-            x, y, z = (hand.joints.min(0) + hand.joints.max(0)) / 2
-            space.set(xlim=(x - 90, x + 90), ylim=(z - 90, z + 90), zlim=(y + 90, y - 90))
+            for each in result.hands:
+                _skeleton(flat, result.camera.project(each.joints), each)
+                _skeleton(space, each.joints[:, [0, 2, 1]], each)
+            joints = np.concatenate([each.joints for each in result.hands])
+            (x, y, z), half = (joints.min(0) + joints.max(0)) / 2, max(np.ptp(joints, axis=0).max() / 2, 90)
+            space.set(xlim=(x - half, x + half), ylim=(z - half, z + half), zlim=(y + half, y - half))
             space.set(xlabel="x [mm]", ylabel="z [mm]", zlabel="y [mm]")
             space.set_box_aspect((1, 1, 1), zoom=0.85)
             space.view_init(15, -65)

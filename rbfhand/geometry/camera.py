@@ -37,7 +37,7 @@ class Camera:
             raise InputError(f"intrinsics need positive focal lengths and a finite centre, not {values}")
 
     @classmethod
-    def centred(cls, shape: tuple[int, ...], focal: float, estimated: bool = False) -> "Camera":
+    def centred(cls, shape: tuple[int, ...], focal: float, estimated: bool = False) -> Camera:
         """A camera with square pixels that looks through the middle of a (height, width) frame."""
         return cls(focal, focal, (shape[1] - 1) / 2, (shape[0] - 1) / 2, estimated)
 

@@ -22,7 +22,7 @@ class Lens(Camera):
     shape: tuple[int, int] = field(kw_only=True)
 
     @classmethod
-    def spanning(cls, across: int, down: float, shape: tuple[int, int], bulge: float = 0.0) -> "Lens":
+    def spanning(cls, across: int, down: float, shape: tuple[int, int], bulge: float = 0.0) -> Lens:
         """The lens that puts a frame's edges at these fields of view [degrees]."""
         (rows, columns), halves = shape, np.radians([across, down]) / 2
         edges = np.c_[np.sin(halves), [0, 0], np.cos(halves)]

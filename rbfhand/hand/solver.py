@@ -40,11 +40,11 @@ class Prior(NamedTuple):
     certainty: float = 0.0  # how well the shape in the means is known, from not at all (0) to exactly (1)
 
     @classmethod
-    def of(cls, tables: Mapping[str, Array], weight: float = 1.0) -> "Prior":
+    def of(cls, tables: Mapping[str, Array], weight: float = 1.0) -> Prior:
         """A bank's prior."""
         return cls(tables["prior_means"], tables["prior_precisions"], tables["prior_floors"], weight)
 
-    def with_shape(self, shape: Array, certainty: float) -> "Prior":
+    def with_shape(self, shape: Array, certainty: float) -> Prior:
         """The same prior for a hand whose shape (4,) is known."""
         means, (size, *rest) = self.means.copy(), shape.tolist()
         means[:, -4:] = math.log(size), *rest

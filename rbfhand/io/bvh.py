@@ -2,7 +2,6 @@
 
 import tempfile
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -22,46 +21,44 @@ _CHUNK = 1024  # frames
 
 
 def write_bvh(chunks: Chunks, file: BinaryIO, fps: float) -> None:
-    """A file has one skeleton: the side that is found more often, at its mean shape. Other frames repeat a pose."""
-    counts, shapes, frames = Counter[bool](), np.zeros((2, 4)), 0
-    with tempfile.TemporaryFile() as poses:
+    """The side that is found more often has a skeleton, at its mean shape; so has the other, if a frame shows both.
+
+    A frame without that side's hand repeats a pose.
+    """
+    counts, shapes, held, frames, both = np.zeros(2, int), np.zeros((2, 4)), np.zeros((2, 27), np.float32), 0, False
+    with tempfile.TemporaryFile() as spool:
         for chunk in chunks:
-            found, sides = np.isfinite(chunk["pose"][:, 0]), chunk["is_left"]
-            frames += len(found)
-            counts.update(sides[found].tolist())
-            np.add.at(shapes, sides[found].astype(int), chunk["shape"][found])
-            poses.write(np.c_[np.where(found, sides, -1), chunk["pose"]].astype(np.float32).tobytes())
-        if not counts:
+            which = (chunk["all_id"] >= 0)[:, None] & (chunk["all_is_left"][:, None] == [[False], [True]])
+            found, first = which.any(2), (np.arange(len(which))[:, None], which.argmax(2))
+            poses = np.where(found[..., None], chunk["all_pose"][first], np.nan).astype(np.float32)
+            for side in np.flatnonzero((counts == 0) & found.any(0)):
+                held[side] = poses[found[:, side].argmax(), side]
+            shapes += np.where(found[..., None], chunk["all_shape"][first], 0).sum(0)
+            counts, frames, both = counts + found.sum(0), frames + len(found), both or found.all(1).any()
+            spool.write(poses.tobytes())
+        if not counts.any():
             raise InputError("no hand was found, so there is no skeleton to write as BVH")
-        left, count = counts.most_common(1)[0]
-        file.write("\n".join(_hierarchy(left, shapes[int(left)] / count)).encode())
-        file.write(f"\nMOTION\nFrames: {frames}\nFrame Time: {1 / fps:.6f}\n".encode())
-        poses.seek(0)
-        last, waiting = None, 0
-        while data := poses.read(_CHUNK * 28 * 4):
-            rows = np.frombuffer(data, np.float32).reshape(-1, 28)
-            channels = iter(_channels(rows[rows[:, 0] == left, 1:], left))
-            for side in rows[:, 0]:
-                last = next(channels) if side == left else last
-                waiting += 1
-                if last is not None:
-                    file.write((" ".join(f"{value:.3f}" for value in last) + "\n").encode() * waiting)
-                    waiting = 0
+        sides = np.argsort(-counts, kind="stable")[: 1 + both].tolist()
+        for side, prefix in zip(sides, ("", ("right_", "left_")[sides[-1]]), strict=False):
+            lines = _skeleton(bool(side), shapes[side] / counts[side], prefix)
+            file.write("\n".join([*["HIERARCHY"] * (not prefix), *lines, ""]).encode())
+        file.write(f"MOTION\nFrames: {frames}\nFrame Time: {1 / fps:.6f}\n".encode())
+        spool.seek(0)
+        while data := spool.read(_CHUNK * held.nbytes):
+            poses = np.concatenate([held[None], np.frombuffer(data, np.float32).reshape(-1, 2, 27)])
+            latest = np.maximum.accumulate(np.isfinite(poses[..., 0]) * np.arange(len(poses))[:, None])
+            poses = poses[latest[1:], [0, 1]]
+            np.savetxt(file, np.hstack([_channels(poses[:, side], bool(side)) for side in sides]), "%.3f")
+            held = poses[-1]
 
 
-def _hierarchy(left: bool, shape: Array) -> Iterator[str]:
+def _skeleton(left: bool, shape: Array, prefix: str) -> Iterator[str]:
     rest = forward_kinematics(np.r_[[0] * 6, 1, [0] * 20], left, shape.astype(np.float32)) / 10
-    yield from (
-        "HIERARCHY",
-        "ROOT wrist",
-        "{",
-        "  OFFSET 0 0 0",
-        f"  CHANNELS 6 Xposition Yposition Zposition {_TURNS}",
-    )
+    yield from (f"ROOT {prefix}wrist", "{", "  OFFSET 0 0 0", f"  CHANNELS 6 Xposition Yposition Zposition {_TURNS}")
     for chain in CHAINS:
         for depth in range(1, 5):
             indent, (x, y, z) = "  " * depth, rest[chain[depth]] - rest[chain[depth - 1]]
-            yield indent + (f"JOINT {JOINT_NAMES[chain[depth]]}" if depth < 4 else "End Site")
+            yield indent + (f"JOINT {prefix}{JOINT_NAMES[chain[depth]]}" if depth < 4 else "End Site")
             yield from (indent + "{", f"{indent}  OFFSET {x:.4f} {y:.4f} {z:.4f}")
             yield from [f"{indent}  CHANNELS 3 {_TURNS}"] * (depth < 4)
         yield from ("  " * depth + "}" for depth in range(4, 0, -1))
@@ -69,8 +66,6 @@ def _hierarchy(left: bool, shape: Array) -> Iterator[str]:
 
 
 def _channels(poses: Array, left: bool) -> Array:
-    if not len(poses):
-        return np.empty((0, 51))
     turns, mirror = [Rotation.from_matrix(_TO_BVH) * Rotation.from_quat(poses[:, 3:7])], state.MIRROR if left else 1
     for digit, (side, _, inward) in enumerate(REST_AXES[:5]):
         spread, *flexions = poses[:, 7 + 4 * digit : 11 + 4 * digit].T[..., None] * (-1 if left else 1)

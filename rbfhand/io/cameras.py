@@ -16,6 +16,22 @@ from rbfhand.io.files import MOST_JSON_BYTES, naming, read_json
 _MOST_NEIGHBOURS = 64  # JSON files in a folder that are opened in search of a camera
 _SHORTEST_FOCAL = 15.0  # anything less is in millimetres or a share of the width
 _NUMBERS = re.compile(r"[-+.\deE\s]*[,\s][-+.,\deE\s]*")
+_RESOLUTIONS = np.array(
+    [
+        *((160, 120), (320, 240), (640, 480), (1024, 768), (1280, 960), (424, 240), (848, 480), (480, 270), (640, 360)),
+        *(
+            (1280, 720),
+            (1920, 1080),
+            (640, 400),
+            (1280, 800),
+            (512, 424),
+            (320, 288),
+            (640, 576),
+            (512, 512),
+            (1024, 1024),
+        ),
+    ]
+)
 _USUAL_NAMES = ("camera.json", "intrinsics.json", "camera_intrinsic.json")
 
 log = logging.getLogger("rbfhand")
@@ -32,9 +48,22 @@ class CameraSpec(NamedTuple):
         if self.shape not in (None, shape):
             assert self.shape
             raise InputError(f"{self.path} is for {self.shape[1]}×{self.shape[0]} frames, not {shape[1]}×{shape[0]}")
+        check_resolution(self.camera, shape)
         if not (0 < self.camera.cx < shape[1] - 1 and 0 < self.camera.cy < shape[0] - 1):
             _doubt_centre(self.camera, shape)
         return self.camera
+
+
+@lru_cache
+def check_resolution(camera: Camera, shape: tuple[int, ...]) -> None:
+    """Refuse a camera whose centre is that of another usual resolution than the frames'. A crop has no usual one."""
+    size, twice = np.array(shape[::-1]), (2 * camera.cx, 2 * camera.cy)
+    usual = any((np.abs(size - _RESOLUTIONS / factor) < 4).all(1).any() for factor in (1, 2, 3, 4))
+    meant = _RESOLUTIONS[(misses := np.abs(twice / _RESOLUTIONS - 1).max(1)).argmin()]
+    if usual and misses.min() < 0.06 and np.abs(twice / size - 1).max() > 0.2:
+        centre, sizes = f"({camera.cx:g}, {camera.cy:g})", "{}×{} frames, and these are {}×{}".format(*meant, *size)
+        advice = "if they were resized, scale the intrinsics alike"
+        raise InputError(f"the camera does not fit the frames: its centre {centre} is that of {sizes}; {advice}")
 
 
 @lru_cache
@@ -51,7 +80,7 @@ def parse_camera(given: Any) -> CameraSpec:
         return _read_camera(Path(given))
     try:
         values = np.array(given.replace(",", " ").split() if isinstance(given, str) else given, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         values = np.empty(0)
     if (
         values.size == 9
@@ -80,7 +109,7 @@ def _read_camera(path: Path) -> CameraSpec:
                 ]
             else:
                 content = list(content["intrinsic_matrix"])
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             raise InputError("a camera file needs intrinsic_matrix, or fx, fy and either ppx, ppy or cx, cy") from None
         return CameraSpec(parse_camera(content).camera, size, path)
 

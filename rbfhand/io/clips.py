@@ -14,7 +14,7 @@ from rbfhand.errors import InputError
 from rbfhand.geometry.camera import Camera
 from rbfhand.io import msra, recordings
 from rbfhand.io.arrays import Archive, load_arrays, mapped_pieces
-from rbfhand.io.cameras import CameraSpec, camera_beside, parse_camera
+from rbfhand.io.cameras import CameraSpec, camera_beside, check_resolution, parse_camera
 from rbfhand.io.files import naming
 from rbfhand.io.frames import Stack, as_stack
 from rbfhand.io.logs import TEXT_SUFFIXES, is_log, read_log
@@ -88,7 +88,9 @@ def read_clips(path: Path, given: Given = Given()) -> Iterator[Clip]:  # noqa: B
             if normalised and not index and given.depth_unit is None:
                 advice = clip.sensor.normalised_advice
                 raise InputError(f"its largest value is exactly 1, as in a normalised image; {advice}")
-            yield clip._replace(camera=clip.camera or camera_beside(path, frames.shape[1:]))
+            if camera := clip.camera or camera_beside(path, frames.shape[1:]):
+                check_resolution(camera, frames.shape[1:])
+            yield clip._replace(camera=camera)
 
 
 def read_clip(path: Path, given: Given = Given()) -> Clip:  # noqa: B008
@@ -169,5 +171,5 @@ def read_image(path: Path) -> Iterator[Array]:
                 yield np.array(page)[None]
     except Image.DecompressionBombError:
         raise InputError(f"a frame has at most {MOST_PIXELS:,} pixels") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError):
+    except OSError, ValueError, SyntaxError, EOFError, TypeError:
         raise InputError("truncated, damaged, or not a PNG or TIFF image") from None

@@ -72,6 +72,6 @@ def read_recording(path: Path) -> Recording:
         rows = np.memmap(path, row, "r", _HEADER, (path.stat().st_size - _HEADER) // row.itemsize)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+    except ValueError, KeyError, TypeError, AttributeError, OverflowError:
         raise InputError("damaged, or not a recording of `rbfhand live --record`") from None
     return Recording(np.asarray(rows["frame"]), np.asarray(rows["time"]), camera, lens or None)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -15,25 +16,40 @@ from rbfhand.arrays import Array
 from rbfhand.hand.anatomy import DIGITS, JOINT_NAMES
 
 Chunks = Iterable[Mapping[str, Array]]
+_CELLS = "id", "is_left", "confidence", "gesture", "shape", "pinch", "raised", "joints"
+_COLUMNS = (
+    *("handedness", "confidence", "gesture", "size", "pinch"),
+    *(f"{digit}_raised" for digit in DIGITS),
+    *(f"{joint}_{axis}" for joint in JOINT_NAMES for axis in "xyz"),
+    "id",
+)
 
 
 def write_csv(chunks: Chunks, file: BinaryIO) -> None:
+    """A row for each frame, and the same columns for each hand."""
     text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
-    about = ["frame", "source", "handedness", "confidence", "gesture", "size", "pinch"]
-    names = [*about, *(f"{d}_raised" for d in DIGITS), *(f"{joint}_{axis}" for joint in JOINT_NAMES for axis in "xyz")]
-    table = csv.writer(text)
-    table.writerow(names)
-    used = "source", "is_left", "confidence", "gesture", "shape", "pinch", "raised", "joints"
-    rows = (row for chunk in chunks for row in zip(*(chunk[name].tolist() for name in used), strict=True))
-    for index, (source, is_left, confidence, gesture, (size, *_), pinch, raised, joints) in enumerate(rows):
-        cells: list[Any] = [index, "./" * source.startswith(tuple("=+-@\t\r")) + source]  # or it would be a formula
-        if np.isnan(size):
-            cells += ["", 0, "none", *[""] * (len(names) - 5)]
-        else:
-            cells += ["left" if is_left else "right", f"{confidence:.4f}", gesture, f"{size:.1f}", f"{pinch:.2f}"]
-            cells += [*map(int, raised), *(f"{value:.2f}" for joint in joints for value in joint)]
-        table.writerow(cells)
+    table, frames = csv.writer(text), itertools.count()
+    for index, chunk in enumerate(chunks):
+        if not index:
+            prefixes = ["", *(f"hand{rank + 1}_" for rank in range(1, chunk["all_id"].shape[1]))]
+            table.writerow(["frame", "source", *(prefix + name for prefix in prefixes for name in _COLUMNS)])
+        for source, *hands in zip(
+            chunk["source"].tolist(), *(chunk[f"all_{name}"].tolist() for name in _CELLS), strict=True
+        ):
+            source = "./" * source.startswith(tuple("=+-@\t\r")) + source  # or it would be a formula
+            table.writerow(
+                [next(frames), source, *(cell for hand in zip(*hands, strict=True) for cell in _cells(*hand))]
+            )
     text.detach()
+
+
+def _cells(
+    number: int, is_left: bool, confidence: float, gesture: str, shape: Any, pinch: float, raised: Any, joints: Any
+) -> list[Any]:
+    if number < 0:
+        return ["", 0, "none", *[""] * (len(_COLUMNS) - 3)]
+    about = "left" if is_left else "right", f"{confidence:.4f}", gesture, f"{shape[0]:.1f}", f"{pinch:.2f}"
+    return [*about, *map(int, raised), *(f"{value:.2f}" for joint in joints for value in joint), number]
 
 
 def write_npz(chunks: Chunks, file: BinaryIO) -> None:

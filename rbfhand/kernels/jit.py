@@ -1,14 +1,13 @@
 """The numba settings that all kernels share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 
 from rbfhand.kernels.cache import KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 CHECKED = bool(vars(numba.config)["BOUNDSCHECK"])  # whether NUMBA_BOUNDSCHECK=1
 
 # Python's literals are float64 and would halve the vector width, so kernels wrap theirs in `f32`.
@@ -25,7 +24,7 @@ _OPTIONS: dict[str, Any] = {
 _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the machine code on disk.
 
     Kernels do not allocate, and so can do without reference counting.
@@ -35,7 +34,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def fixed_kernel(function: Function) -> Function:
+def fixed_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` whose arguments have the same types in every call, so that only the first looks at them.
 
     Looking takes 5 µs for nested tuples. With NUMBA_BOUNDSCHECK=1, as in the tests, every call is checked.
@@ -55,7 +54,7 @@ def fixed_kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and that becomes part of each.
 
     Were it called instead, the process that compiles would run another copy of it than those that load the

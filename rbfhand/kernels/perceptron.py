@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.kernels.jit import ZERO, kernel
+from rbfhand.kernels.jit import ZERO, f32, kernel
+from rbfhand.kernels.simd import LANES, load, multiply, store
+
+BATCH = 2 * LANES  # samples that `batch_outputs` takes at once
 
 
 def load_layers(path: Path, name: str) -> list[Array]:
@@ -20,6 +23,23 @@ def outputs(layers: Sequence[Array], inputs: Array) -> Array:
     for weights in layers:
         _layer(inputs, weights, weights is not layers[-1], inputs := np.empty(len(weights), np.float32))
     return inputs
+
+
+def batch_outputs(layers: Sequence[Array], inputs: Array) -> Array:
+    """(batches, outputs, BATCH) for many float32 samples (batches, inputs, BATCH)."""
+    for weights in layers:
+        out = np.empty((len(inputs), len(weights), BATCH), np.float32)
+        _batch_layer(inputs, weights, f32(-np.inf if weights is layers[-1] else 0), inputs := out)
+    return inputs
+
+
+@kernel
+def _batch_layer(inputs: Array, weights: Array, least: float, out: Array) -> None:
+    for n in range(len(out)):
+        sums = out[n]
+        multiply(weights, inputs[n], inputs.shape[1], sums)
+        for at in range(0, sums.size, LANES):
+            store(sums, at, max(load(sums, at) + weights[at // BATCH, inputs.shape[1]], least))
 
 
 @kernel

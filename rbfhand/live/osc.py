@@ -7,6 +7,7 @@ from pythonosc.udp_client import SimpleUDPClient
 
 from rbfhand.errors import InputError
 from rbfhand.live.session import Update
+from rbfhand.results import Hand
 
 
 class OscSender:
@@ -21,14 +22,25 @@ class OscSender:
             raise InputError(f"cannot send OSC to {address}: {error}") from None
 
     def __call__(self, update: Update) -> None:
-        hand = update.result.hand
-        messages: dict[str, Any] = {"present": [int(hand is not None)]}
-        if hand:
-            messages |= {"joints": hand.joints.ravel().tolist(), "fingertip": hand.fingertip.tolist()}
-            messages |= {"pinch": [hand.pinch], "raised": hand.raised.astype(int).tolist()}
-            messages |= {"confidence": [float(hand.confidence)], "handedness": [hand.handedness]}
+        hands = update.result.hands
+        messages: dict[str, Any] = {"present": [int(bool(hands))]} | (_about(hands[0]) if hands else {})
         if update.event:
             messages["gesture"] = [update.event]
+        messages["hands"] = [len(hands)]
+        for rank, hand in enumerate(hands):
+            about = {"id": [hand.id], **_about(hand), "gesture": [hand.gesture]}
+            messages |= {f"hands/{rank}/{name}": values for name, values in about.items()}
         with suppress(OSError):  # like any datagram, these may be lost
             for name, values in messages.items():
                 self._client.send_message(f"/rbfhand/{name}", values)
+
+
+def _about(hand: Hand) -> dict[str, Any]:
+    return {
+        "joints": hand.joints.ravel().tolist(),
+        "fingertip": hand.fingertip.tolist(),
+        "pinch": [hand.pinch],
+        "raised": hand.raised.astype(int).tolist(),
+        "confidence": [float(hand.confidence)],
+        "handedness": [hand.handedness],
+    }

@@ -47,7 +47,7 @@ def watch(
     on_device: bool = False,
     seconds: float | None = None,
     **options: Any,
-) -> Generator[Update, None, None]:
+) -> Generator[Update]:
     """An update for the newest frame of a serial port, of "realsense", or of a file or folder replayed in time.
 
     A port or camera that fails is reported through the `rbfhand` logger, and opened again. It ends with the file, or
@@ -80,7 +80,8 @@ def watch(
             number, damaged, last = number + 1 + shot.dropped, damaged + shot.damaged, shot.time
             event = debounce(result.hand.gesture if result.hand else "none", shot.time)
             if recorder and frame:
-                pixels = frame.pixels if frame.unit == 1 else frame.pixels * np.float32(frame.unit)
+                pixels = frame.pixels if frame.measured is None else frame.measured
+                pixels = pixels if frame.unit == 1 else pixels * np.float32(frame.unit)
                 recorder.add(shot.time - first, pixels, frame.camera)
             yield Update(result, frame, number, shot.time - first, debounce.held, event, damaged)
 

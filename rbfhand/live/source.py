@@ -23,7 +23,7 @@ class Shot(NamedTuple):
 
 
 # None says that there is nothing yet, at least twice a second, so that the caller can give up.
-Shots = Generator[Shot | None, None, None]
+Shots = Generator[Shot | None]
 
 
 class Notice:

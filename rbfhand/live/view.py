@@ -1,4 +1,4 @@
-"""The live page: the frame, the hand in 3D, and the figures. Only this computer's own pages can reach it."""
+"""The live page: the frame, the hands in 3D, and the figures. Only this computer's own pages can reach it."""
 
 import io
 import re
@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from contextlib import redirect_stdout
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from rbfhand.hand.anatomy import CHAINS
 from rbfhand.kernels.origin_guard import admit_only
 from rbfhand.live.session import Update
 from rbfhand.results import Hand, Result
-from rbfhand.search.detection import Frame
+from rbfhand.search.detection import MOST_HANDS, Frame
 
 _OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost):\d+")
 _BONES = np.array([chain[k : k + 2] for chain in CHAINS for k in range(4)])
@@ -53,19 +54,7 @@ class View:
         self._texts: dict[str, Any] = {
             name: server.gui.add_text(name, "", disabled=True) for name in ("Hand", "Confidence", "Gesture", "Rate")
         }
-        colours = _TINTS[_BONES[:, [1, 1]]]
-        self._bones = server.scene.add_line_segments(
-            "/bones", np.zeros((20, 2, 3)), colours, thickness=0.008, visible=False
-        )
-        self._joints = server.scene.add_point_cloud(
-            "/joints",
-            np.zeros((21, 3)),
-            _TINTS,
-            point_size=0.008,
-            point_shape="circle",
-            precision="float32",
-            visible=False,
-        )
+        self._skeletons = [_add_skeleton(server.scene, f"/hand{rank}") for rank in range(MOST_HANDS)]
         self._update: Update | None = None
         self._times, self._closed = deque[float](maxlen=16), threading.Event()
         self._thread = threading.Thread(target=self._keep_drawing, daemon=True)
@@ -86,34 +75,44 @@ class View:
         while not self._closed.wait(_PERIOD):
             update, times = self._update, self._times.copy()
             if not times or time.monotonic() - times[-1] > _STALE:
-                self._show(None, "none", "waiting for frames")
+                self._show((), "none", "waiting for frames")
             elif update and update is not drawn and self._server.get_clients():
                 rate = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
-                self._show(update.result.hand, update.gesture, f"{rate:.0f} frames a second")
+                self._show(update.result.hands, update.gesture, f"{rate:.0f} frames a second")
                 if update.frame:
                     self._picture.image = _picture(update.frame, update.result)
                 drawn = update
 
-    def _show(self, hand: Hand | None, gesture: str, rate: str) -> None:
-        values = hand.handedness if hand else "no hand", f"{hand.confidence if hand else 0:.0%}", gesture, rate
+    def _show(self, hands: tuple[Hand, ...], gesture: str, rate: str) -> None:
+        sides = ", ".join(hand.handedness for hand in hands) or "no hand"
+        values = sides, ", ".join(f"{hand.confidence:.0%}" for hand in hands) or "0%", gesture, rate
         with self._server.atomic():
             for text, value in zip(self._texts.values(), values, strict=True):
                 text.value = value
-            self._bones.visible = self._joints.visible = hand is not None
-            if hand:
-                metres: Array = hand.joints / np.float32(1000)
-                self._bones.points, self._joints.points = metres[_BONES], metres
+            for (bones, joints), hand in zip_longest(self._skeletons, hands):
+                bones.visible = joints.visible = hand is not None
+                if hand:
+                    metres: Array = hand.joints / np.float32(1000)
+                    bones.points, joints.points = metres[_BONES], metres
+
+
+def _add_skeleton(scene: viser.SceneApi, name: str) -> tuple[viser.LineSegmentsHandle, viser.PointCloudHandle]:
+    colours = _TINTS[_BONES[:, [1, 1]]]
+    dots: dict[str, Any] = {"point_size": 0.008, "point_shape": "circle", "precision": "float32"}
+    bones = scene.add_line_segments(f"{name}/bones", np.zeros((20, 2, 3)), colours, thickness=0.008, visible=False)
+    return bones, scene.add_point_cloud(f"{name}/joints", np.zeros((21, 3)), _TINTS, visible=False, **dots)
 
 
 def _picture(frame: Frame, result: Result) -> Array:
-    """The frame in colour, with the skeleton."""
+    """The frame in colour, with the skeletons."""
     hand, width = result.hand, frame.pixels.shape[1]
     step = width // _WIDTH + 1
     coarse = frame._replace(pixels=frame.pixels[::step, ::step])
     shades = np.nan_to_num(sensors.named(result.origin.sensor).shades(coarse, hand.joints if hand else None))
     size = _WIDTH, round(_WIDTH * len(frame.pixels) / width)
     picture = Image.fromarray(colormaps["bone"](shades, bytes=True)[..., :3]).resize(size, Image.Resampling.NEAREST)
-    if hand and result.camera:
+    for hand in result.hands:
+        assert result.camera
         points, pen = (result.camera.project(hand.joints) + 0.5) * _WIDTH / width, ImageDraw.Draw(picture)
         for chain, colour in zip(CHAINS, COLOURS, strict=True):
             pen.line(points[list(chain)].clip(-9999, 9999).ravel().tolist(), colour, 3)

@@ -7,14 +7,12 @@ from io import FileIO
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import numpy as np
 
 from rbfhand.io.clips import Clip
 
 Batch = list[Clip]
-Output = TypeVar("Output")
 
 _BATCH = 32  # frames in one task for a worker
 _ROUND = 128  # such tasks for each worker, whose results may be waiting at once
@@ -23,7 +21,7 @@ _MOST_PIPED = 2**17  # [bytes]
 _MOST_BYTES = 2**27  # of frames that are read ahead, to find that out or for one worker
 
 
-def share_out(
+def share_out[Output](
     clips: Iterable[Clip],
     jobs: int | None,
     here: Callable[[Clip], list[Output]],

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache, partial
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 @cache
@@ -21,7 +19,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _controller().limit(limits=1)
 
 
-def run(
+def run[Result](
     tasks: Iterable[Callable[[], Result]], count: int, jobs: int, label: str, far: bool = False
 ) -> Iterator[Result]:
     """Yield the results of `count` tasks, in the order in which they finish. `far` ones may go to a cluster.
@@ -37,6 +35,6 @@ def run(
         yield from tqdm(results, label, count, disable=None, leave=False)
 
 
-def _alone(task: Callable[[], Result]) -> Result:
+def _alone[Result](task: Callable[[], Result]) -> Result:
     with one_blas_thread():
         return task()

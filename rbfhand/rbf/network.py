@@ -25,7 +25,7 @@ class Network(NamedTuple):
     gamma: float
 
     @classmethod
-    def named(cls, tables: Mapping[str, Array], name: str) -> "Network":
+    def named(cls, tables: Mapping[str, Array], name: str) -> Network:
         """The network that a bank's tables hold under `name`."""
         centres, norms, weights, gains, intercept, gamma = (tables[f"{name}_{field}"] for field in cls._fields)
         return cls(centres, norms, weights, gains, intercept, gamma.item())
@@ -33,7 +33,7 @@ class Network(NamedTuple):
     def tables(self, name: str) -> dict[str, Array]:
         return {f"{name}_{field}": np.atleast_1d(value) for field, value in self._asdict().items()}
 
-    def quantised(self) -> "Network":
+    def quantised(self) -> Network:
         """With int16 weights, and int8 centres, which have to be whole numbers already."""
         gains = np.maximum(np.abs(self.weights).max(1) / 32767, np.float32(1e-20))
         weights = np.rint(self.weights / gains[:, None]).astype(np.int16)

@@ -26,12 +26,12 @@ class Projection:
         _round(np.ascontiguousarray(components, np.float32), self._whole, self._gains)
 
     @classmethod
-    def named(cls, tables: Mapping[str, Array], name: str) -> "Projection":
+    def named(cls, tables: Mapping[str, Array], name: str) -> Projection:
         """The projection that a bank's tables hold under `name`."""
         return cls(*(tables[f"{name}_{table}"] for table in cls.TABLES))
 
     @classmethod
-    def of_nearness(cls, points: Array) -> "Projection":
+    def of_nearness(cls, points: Array) -> Projection:
         """One whose descriptor is largest at the nearest of these points (size, features)."""
         return cls(2 * points.T, -np.square(points).sum(1))
 

@@ -8,6 +8,7 @@ from rbfhand.geometry.camera import Camera
 from rbfhand.search.settings import TrackingSettings
 
 SIDES = {"auto": slice(0, 2), "right": slice(0, 1), "left": slice(1, 2)}
+DEFAULT_HANDS, MOST_HANDS = 2, 4  # in a frame
 
 
 class Frame(NamedTuple):
@@ -16,6 +17,7 @@ class Frame(NamedTuple):
     pixels: Array  # (H, W), contiguous, uint16 or float32
     unit: float  # what a pixel value of 1 stands for, in millimetres or in the sensor's own unit
     camera: Camera | None  # None if it has to be estimated
+    measured: Array | None = None  # the pixels as they came, if readings have been filled in
 
 
 class Wanted(NamedTuple):
@@ -25,6 +27,7 @@ class Wanted(NamedTuple):
     shape: Array | None = None  # (4,), see hand.state
     certainty: float = 1.0  # how far the shape can be trusted: 1 for a calibration
     most_hands: int = 1
+    taken: tuple[Array, ...] = ()  # the states of hands that are already known, and not to be found again
 
 
 class Detection(NamedTuple):
@@ -37,6 +40,7 @@ class Detection(NamedTuple):
     camera: Camera
     memory: Any = None  # what the method wants back when it follows this hand
     fingertip: Array | None = None  # (2, 3) from a tracker: its index tip less the state's, and that tip's velocity
+    id: int | None = None  # from a tracker
 
 
 class Method(Protocol):
@@ -45,8 +49,12 @@ class Method(Protocol):
     @property
     def tracking(self) -> TrackingSettings: ...
 
+    @property
+    def most_hands(self) -> int:
+        """That it can find in one frame."""
+
     def detect(self, frame: Frame, wanted: Wanted) -> list[Detection]:
-        """The hands in a whole frame, the likeliest first."""
+        """The hands in a whole frame, the most confident first."""
 
     def follow(self, frame: Frame, wanted: Wanted, last: Detection) -> Detection | None:
         """Look only near a hand that was found a moment ago."""

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.hand.state import centre_of
+from rbfhand.hand.distance import skin_distances
+from rbfhand.hand.kinematics import joints_of
+from rbfhand.hand.state import centre_of, centres_of
 from rbfhand.kernels.jit import helper, kernel
 from rbfhand.search.pursuit import Attempt
 from rbfhand.search.settings import PlaceSettings
 
 _REACH = 130.0  # from a hand's middle to its fingertips, and a little more [mm]
+_GRAZE, _SHARED = 3.0, 0.3  # [mm] joints lie deeper in their own hand; and the share of them that two hands never have
 _NEARER = 1.5  # a finger passes for a hand that is at least this many times as far away
 
 
@@ -28,6 +31,13 @@ def _covers(near: Array, far: Array) -> bool:
     return covers(near, far)
 
 
+def are_one(first: Array, second: Array, apart: float) -> bool:
+    """Whether two states' middles are not `apart` [mm], or one lies largely in the other's skin."""
+    between = math.dist(centres_of(first).tolist(), centres_of(second).tolist())
+    pairs = ((first, second), (second, first)) if between < 3 * _REACH else ()
+    return between < apart or any((skin_distances(a, joints_of(b)) < _GRAZE).mean() > _SHARED for a, b in pairs)
+
+
 def distinct_hands(attempts: Sequence[Attempt], settings: PlaceSettings) -> list[Attempt]:
     """The attempts that are hands, the likeliest first. None is at another's place, or a part of another."""
     wholes, parts = list(attempts), set()
@@ -42,6 +52,6 @@ def distinct_hands(attempts: Sequence[Attempt], settings: PlaceSettings) -> list
         whole for index, whole in enumerate(wholes) if whole.hand_odds > settings.threshold and index not in parts
     )
     for attempt in sorted(likely, key=lambda attempt: -attempt.hand_odds):
-        if all(math.dist(attempt.centre.tolist(), other.centre.tolist()) > settings.same_hand for other in hands):
+        if not any(are_one(attempt.state, other.state, settings.same_hand) for other in hands):
             hands.append(attempt)
     return hands

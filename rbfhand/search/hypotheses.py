@@ -8,7 +8,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.hand.kinematics import nodes_of
-from rbfhand.hand.state import STATE
+from rbfhand.hand.state import ANGLES, AXES, STATE
 from rbfhand.kernels.jit import ZERO, kernel
 
 SCORE, COST, OWN = range(STATE, STATE + 3)
@@ -40,3 +40,21 @@ def _least_lead(nodes: Array, costs: Array, best: int, rival: float, lead: float
         if apart > 21 * rival:
             lead = min(lead, np.log(costs[n] / costs[best]))
     return lead
+
+
+@kernel
+def thin(hypotheses: Array, most: int, apart: float) -> int:
+    """Move to the front those that are `apart` [degrees] from all earlier ones of their side. Returns how many."""
+    kept, alike = 0, 1 + 2 * np.cos(np.radians(apart))
+    for n in range(len(hypotheses)):
+        row, distinct = hypotheses[n], kept < most
+        for other in hypotheses[:kept]:
+            trace = ZERO
+            for i in range(AXES, ANGLES):
+                trace += row[i] * other[i]
+            distinct &= trace < alike  # against a mirror image it is 1 at most
+        if distinct:
+            for i in range(COLUMNS):
+                hypotheses[kept, i] = row[i]
+            kept += 1
+    return kept

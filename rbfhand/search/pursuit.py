@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 
 from rbfhand.arrays import Array
 from rbfhand.geometry.camera import Camera
-from rbfhand.search.hypotheses import COST, SCORE, lead_of
+from rbfhand.search.detection import confidence_of
+from rbfhand.search.hypotheses import COST, SCORE, lead_of, thin
 from rbfhand.search.schedule import Choose, Consult, Fit, Keep, SecondOpinion, Step, Steps, WhileSteady
 from rbfhand.search.settings import RoundSettings
 from rbfhand.search.specialists import Described, Specialists
@@ -33,10 +34,10 @@ class Observation(Described, Protocol):
     def fit(self, hypotheses: Array, step: Fit) -> None:
         """Compare hypotheses with the frame: move them in place, and note their costs."""
 
-    def take(self, step: Step, pursuit: "Pursuit") -> None:
+    def take(self, step: Step, pursuit: Pursuit) -> None:
         """Carry out a step of the sensor's own kind."""
 
-    def assess(self, pursuit: "Pursuit") -> Assessment:
+    def assess(self, pursuit: Pursuit) -> Assessment:
         """The first hypothesis."""
 
     def in_camera_frame(self, hypothesis: Array) -> Array:
@@ -56,6 +57,10 @@ class Attempt(NamedTuple):
     pose_odds: float  # and that such a hand's pose is right
     age: int = 0  # frames for which it has been followed
 
+    @property
+    def confidence(self) -> float:
+        return confidence_of(self.hand_odds, self.pose_odds)
+
 
 @dataclass(slots=True)
 class Pursuit:
@@ -72,12 +77,12 @@ class Pursuit:
             rows = self.hypotheses
             match step:
                 case Fit():
-                    leader = int(rows[:, COST].argmin()) if step.leader else None
-                    self.observation.fit(rows if leader is None else rows[leader : leader + 1], step)
+                    self.observation.fit(rows, step)
                 case Consult():
                     self.specialists.consult(self.observation, rows, step)
                 case Keep():
-                    self.hypotheses = rows.take(_costs(rows, step.score_weight).argsort()[: step.count], 0)
+                    rows = rows.take(_costs(rows, step.score_weight).argsort(), 0)
+                    self.hypotheses = rows[: thin(rows, step.count, step.apart) if step.apart else step.count]
                 case Choose():
                     costs = _costs(rows, step.score_weight)
                     self.lead = lead_of(rows, costs, self.settings.rival, self.settings.most_lead)

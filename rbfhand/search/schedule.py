@@ -34,7 +34,6 @@ class Fit(Step):
     steps: int
     points: int = 0  # measurements to use, if the sensor can do with some of them
     any_hand: bool = False  # set aside what is known of the hand's shape and of the frame's noise
-    leader: bool = False  # only the cheapest hypothesis
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ class Keep(Step):
 
     count: int
     score_weight: float = 0.0  # the cost that a start's score of 1 makes up for
+    apart: float = 0.0  # [degrees] one that is turned less than this from a cheaper one of its side is dropped
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A sensor: all that the rest of rbfhand may ask about one kind of frame. Nothing else asks which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -29,8 +29,8 @@ class Place(NamedTuple):
 class Detector(Protocol):
     """A sensor's part in the search, with one bank. The frames that it gets have a camera."""
 
-    def places(self, frame: Frame, verdict: Verdict) -> Iterator[Place]:
-        """Likely ones first. They are found as they are asked for."""
+    def places(self, frame: Frame, taken: Sequence[Array]) -> Iterator[Place]:
+        """Likely ones first, found as they are asked for. It may pass over the states in `taken`, which grows."""
 
     def observe(self, frame: Frame, place: Place, wanted: Wanted) -> Observation | None:
         """None if there is nothing."""
@@ -45,6 +45,7 @@ class Sensor(ABC):
     simulator: str  # "module:class" of its `synth.simulator.Simulator`, which is imported only when it is needed
     methods: tuple[str, ...] = ("rbfn",)
     lenses: tuple[int, ...] = ()  # that it is sold with
+    oldest_bank = 1  # the first format whose default method's banks suit its weights; earlier ones are built again
     measures_size = True  # whether a frame can tell a large hand from a near one
     # What users are told: if results have an estimated camera; if a file's values are normalised; and if no frame has
     # a hand, about the range of the first one's values and what to check.
@@ -82,7 +83,7 @@ class Sensor(ABC):
         """A picture (H, W) of the scene from 0 (dark) to 1, with NaN for no reading, that suits these joints."""
 
     @abstractmethod
-    def detector(self, networks: Networks) -> Detector: ...
+    def detector(self, networks: Networks, verdict: Verdict) -> Detector: ...
 
     def explain_absence(self, frame: Frame) -> str:
         """A wrong unit or camera looks just like an empty scene."""

@@ -11,7 +11,7 @@ NEVER = float("inf")
 class PlaceSettings(NamedTuple):
     """Which places to search, and which attempts are hands. Thresholds are log odds of a hand."""
 
-    most: int  # places that are searched for each hand that is wanted
+    most: int  # places that are searched for one hand; each further hand adds one
     threshold: float  # above this there is a hand
     clear: float  # and above this no other place is searched for it
     continuity: float  # added for a hand that was there a moment ago
@@ -19,6 +19,10 @@ class PlaceSettings(NamedTuple):
     upset: float = NEVER  # by how much a search can raise a place's log odds; less likely places are passed over
     same_hand: float = 50.0  # [mm] the middles of two hands are never nearer, since a hand is thicker
     part_credit: float = 0.0  # added for a hand whose finger passes for a far hand by itself; see `covers`
+    most_hands: int = 1  # that it can tell from other things
+    # A hand is clearly of one side if that costs less than this share of the other side's fit. At 0 it never is.
+    clearly: float = 0.0
+    opposite: float = 0.0  # the same, for the less sure of two hands of one side; else it is taken for the other
 
 
 class RoundSettings(NamedTuple):
@@ -61,12 +65,14 @@ class VerdictSettings(NamedTuple):
     near: tuple[float, float]  # an attempt is at the hand within so many millimetres, plus this share of its distance
     learns_elsewhere: bool  # whether attempts elsewhere in a frame with a hand count as no hand
     learns_lost: bool  # whether attempts at the hand with a wrong pose count as a hand
+    finder_batches: int = 0  # of simulated frames that the detector learns from, if it does
     early_clues: int = 0  # so many of the first clues are known before the search, and judge a place
     hand_units: int = 0  # hidden, for whether it is a hand; 0 is a logistic regression
     pose_units: int = 0  # and for whether its pose is right
-    members: int = 1  # perceptrons whose mean says the first
+    members: int = 1  # perceptrons whose mean says each
     clipped: float = 0.0  # [percent] of each clue's range at either end; hidden units go astray outside it
     misfit_penalty: float = 0.0  # [log odds] for each unit of cost above the mode's worst
+    lump_penalty: float = 0.0  # [log odds] if the early clues speak against a hand; in full from log odds of -1
     far: float = NEVER  # [mm] each metre beyond this takes 1 off the log odds
 
 
@@ -76,6 +82,13 @@ class TrackingSettings(NamedTuple):
     sure: float = 0.7  # the confidence from which a frame teaches the hand's shape, and no other thing displaces it
     suspect: float = 1.3  # a cost of this many times the usual calls for a full search
     cost_gain: float = 0.3  # [share] of each frame in the usual cost, which has to follow a change of pose
+    vacancy: int = 6  # [frames] between two searches for a further hand, while one is followed
+    memory: float = 0.7  # [s] for which a hand that is lost keeps its id,
+    reach: float = 120.0  # [mm] if it is back within this of where it was heading,
+    speed: float = 600.0  # [mm/s] and this much more for the time in between
+    probation: float = NEVER  # [frames] at most between full searches, until a hand's side is firm
+    firm: float = NEVER  # the lead in sure full searches that fixes a side, unless the hand is clearly the other:
+    flip_ratio: float = 0.75  # a pose of that side then has to cost this share of the followed one, or less
     longest_trust: int = 90  # [frames] without a full search; a wrong pose can fit nearly as well as the right one
     jump: float = 50.0  # [mm] a mean joint movement that is a fresh start, not motion to smooth
     shape_frames: int = 60  # over which the shape is averaged: two seconds show a hand from a few sides

@@ -14,6 +14,7 @@ from rbfhand.search.settings import Settings, VerdictSettings
 
 PRESENCE, LEAD = 0, -1  # every sensor's first clue is the initialiser's opinion, and its last the lead over rival poses
 PARTS = "limits", "attempt_layers", "place_layers"
+FINDER = "finder"  # the name among a sensor's weights of what its detector has learned, if anything
 
 
 def stored_name(fit: bool, part: str) -> str:
@@ -26,23 +27,32 @@ class Verdict(NamedTuple):
     place_layers: list[Array]
     settings: VerdictSettings
     worst_cost: float
+    finder_layers: list[Array]
 
     @classmethod
-    def load(cls, weights: Path, settings: Settings, fit: bool) -> "Verdict":
+    def load(cls, weights: Path, settings: Settings, fit: bool) -> Verdict:
         limits, attempt, place = (perceptron.load_layers(weights, stored_name(fit, part)) for part in PARTS)
-        return cls(limits, attempt, place, settings.verdict, settings.mode(fit).worst_cost)
+        finder = perceptron.load_layers(weights, FINDER)
+        return cls(limits, attempt, place, settings.verdict, settings.mode(fit).worst_cost, finder)
 
     def on_attempt(self, clues: Array, cost: float, distance: float) -> tuple[float, float]:
         """The log odds that it is a hand, `distance` [mm] away, and that such a hand's pose is within 40 mm."""
-        if self.limits:
-            clues = np.minimum(np.maximum(clues, self.limits[0]), self.limits[1])
-        hand, right = perceptron.outputs(self.attempt_layers, clues).tolist()
+        hand, right = perceptron.outputs(self.attempt_layers, self._clipped(clues)).tolist()
         return hand - self.settings.misfit_penalty * max(cost - self.worst_cost, 0) - self._far(distance), right
 
     def on_place(self, clues: Array, distance: float) -> float:
         """The log odds of a hand, by the early clues alone."""
-        odds: float = perceptron.outputs(self.place_layers, clues[: self.settings.early_clues]).item()
+        odds: float = perceptron.outputs(self.place_layers, self._clipped(clues)[: self.settings.early_clues]).item()
         return odds - self._far(distance)
+
+    def lump_penalty(self, clues: Array, distance: float) -> float:
+        """What to take off the log odds of a new hand if its place did not look like one before the fit."""
+        return self.settings.lump_penalty and self.settings.lump_penalty * min(
+            max(-self.on_place(clues, distance), 0), 1
+        )
+
+    def _clipped(self, clues: Array) -> Array:
+        return np.minimum(np.maximum(clues, self.limits[0]), self.limits[1]) if self.limits else clues
 
     def _far(self, distance: float) -> float:
         return max(distance - self.settings.far, 0) / 1000

@@ -43,7 +43,7 @@ class Drawing(NamedTuple):
     warmth: Array  # (PARTS,) their temperatures
 
     @classmethod
-    def empty(cls, shape: tuple[int, int]) -> "Drawing":
+    def empty(cls, shape: tuple[int, int]) -> Drawing:
         hand = zeros(NODES, 4), zeros(*SLOPES), zeros(NODES, 4)
         padded = zeros(LANES + _PLANES * shape[0] * shape[1])
         parts = padded[LANES:].reshape(_PLANES, -1)

@@ -1,6 +1,6 @@
 """The hand detector: where in a thermal image a hand may be, and which way it may face."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from rbfhand.search.duplicates import covers
 from rbfhand.search.pursuit import Attempt
 from rbfhand.search.sensor import Place
 from rbfhand.search.specialists import Clustered, Networks
-from rbfhand.search.verdict import Verdict
 from rbfhand.thermal import orientations
 from rbfhand.thermal.clean import clean
 from rbfhand.thermal.localiser import Localiser, queries_at
@@ -39,7 +38,7 @@ class ThermalDetector:
         self._rolls = np.tile(np.arange(rolls, dtype=np.float32) * 2 * np.pi / rolls, settings.seeds.most)
         self._firsts = np.arange(settings.seeds.most)[:, None] * rolls
 
-    def places(self, frame: Frame, verdict: Verdict) -> Iterator[Place]:
+    def places(self, frame: Frame, taken: Sequence[Array]) -> Iterator[Place]:
         """The distinct places that the localiser walks to from the image's blobs."""
         view, settings = _view(frame), self._settings
         queries = queries_at(seeds_of(view.image, view.lens, self._seeds)[0].repeat(settings.rolls, 0), self._rolls)

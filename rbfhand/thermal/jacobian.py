@@ -39,7 +39,7 @@ class Linearisation(NamedTuple):
     products: Array  # of each entry of a row with the two vectors
 
     @classmethod
-    def empty(cls, shape: tuple[int, int]) -> "Linearisation":
+    def empty(cls, shape: tuple[int, int]) -> Linearisation:
         rows, columns = shape
         jacobian, touched = zeros(2, rows + 2, columns + 2, LANES), zeros(2, rows + 2, columns + 2)
         return cls(

@@ -30,7 +30,7 @@ class Modes(NamedTuple):
     raised: Array  # (modes,) how many digits each raises
 
     @classmethod
-    def of(cls, tables: Mapping[str, Array], trust: float, shape_trust: float) -> "Modes":
+    def of(cls, tables: Mapping[str, Array], trust: float, shape_trust: float) -> Modes:
         """`trust` is what the networks' answers count, beside their precision on simulated frames."""
         precision = tables["specialist_precision"] * f32(trust)
         errors = np.pad(np.linalg.inv(precision[3:, 3:]), (3, 0))

@@ -12,6 +12,7 @@ from rbfhand.geometry.lens import Lens
 from rbfhand.search.detection import Frame
 from rbfhand.search.sensor import Detector, Sensor
 from rbfhand.search.specialists import Networks
+from rbfhand.search.verdict import Verdict
 from rbfhand.thermal.clean import READ_SHARE, clean
 from rbfhand.thermal.mlx90640 import LENSES
 from rbfhand.thermal.settings import SETTINGS, ThermalSettings
@@ -104,7 +105,7 @@ class ThermalSensor(Sensor):
         image = clean(frame.pixels[None])[0]
         return (image - image.min()) / max(np.ptp(image), 4)
 
-    def detector(self, networks: Networks) -> Detector:
+    def detector(self, networks: Networks, verdict: Verdict) -> Detector:
         from rbfhand.thermal.detector import ThermalDetector
 
         return ThermalDetector(networks, self.settings, self.shape)

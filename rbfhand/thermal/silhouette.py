@@ -37,7 +37,7 @@ class Canvas(NamedTuple):
     rows: Array  # (LAYERS, height / 2, width + 2 LANES) the planes, blurred downwards
 
     @classmethod
-    def empty(cls, shape: tuple[int, int]) -> "Canvas":
+    def empty(cls, shape: tuple[int, int]) -> Canvas:
         rows, columns = shape
         return cls(
             zeros(3, 2 * rows, 2 * columns), np.zeros(64, np.int64), zeros(LAYERS, rows, 2 * columns + 2 * LANES)

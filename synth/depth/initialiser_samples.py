@@ -12,14 +12,16 @@ from rbfhand.hand import state
 from rbfhand.hand.anatomy import ELBOW, SIZE
 from rbfhand.hand.kinematics import nodes_of
 from rbfhand.search.detection import Frame
-from rbfhand.synth.depth import noise
-from rbfhand.synth.poses import prior
+from rbfhand.synth.depth import cameras, people
+from rbfhand.synth.poses import grasps, prior
 from rbfhand.synth.recipe import Samples
 from rbfhand.synth.render import clutter
+from rbfhand.synth.render.boxes import draw_boxes
 from rbfhand.synth.render.capsules import Renderer, render_capsules
 
 DISTANCE = 500.0  # at which training samples are rendered [mm]
 BATCH = 128  # scenes
+_HOLDING = 0.35  # the share of hands that are offered a thing; about a third of them can grip it
 _SCENE = (104, 104)
 _SCENE_CAMERA = Camera.centred(_SCENE, DISTANCE / cloud.PIXEL)
 
@@ -31,12 +33,22 @@ def draw(renderer: Renderer, hands: Array, camera: Camera, shape: tuple[int, int
     return renderer.render(hands, camera, shape)
 
 
+def draw_holding(renderer: Renderer, hands: Array, camera: Camera, shape: tuple[int, int], rng: Generator) -> Array:
+    """The same, some in a sleeve, and some with a thing in their grip."""
+    extras = np.stack([people.sleeves(hands, rng), np.zeros((len(hands), 2, 4))], axis=1)
+    holding = np.flatnonzero(rng.random(len(hands)) < _HOLDING)
+    extras[holding, 1] = grasps.held(hands[holding], rng)
+    frames, some = draw(renderer, hands, camera, shape, rng), extras[..., 0, 3].any(1)
+    frames[some] = clutter.in_front(frames[some], render_capsules(extras[some], camera, shape))
+    return frames
+
+
 def start_samples(renderer: Renderer, pool: Array, rng: Generator) -> Samples:
     """Raw features and targets of BATCH scenes, each asked about upright, rolled, and rolled in a mirror."""
     n = BATCH
     closure = pool[:, 6::4].mean(1).clip(0.9, None) ** 2.5  # fists are the hardest to tell from other things
     hands = prior.hands(rng.choice(pool, n, p=closure / closure.sum()), rng, (135, 245))
-    kind = rng.choice(3, n, p=[0.42, 0.33, 0.25])  # a view of the hand's middle, at any of its surface, at a thing
+    kind = rng.choice(3, n, p=[0.47, 0.26, 0.27])  # a view of the hand's middle, at any of its surface, at a thing
     aims = np.zeros((n, 3))
     aims[:, 1] = np.where((kind == 1) & (rng.random(n) < 0.45), rng.uniform(60, 330, n), 0)  # up the arm
     roll = rng.uniform(-np.pi, np.pi, n)
@@ -47,16 +59,21 @@ def start_samples(renderer: Renderer, pool: Array, rng: Generator) -> Samples:
     along = (aims[arms, 1:2] - 60) / 280 * (nodes_of(hands[arms])[:, ELBOW, :3] - hands[arms, :3])
     hands[arms, :3] = (0, 0, DISTANCE) - along
     centres = state.centres_of(hands)
-    frames = draw(renderer, hands, _SCENE_CAMERA, _SCENE, rng)
+    frames = draw_holding(renderer, hands, _SCENE_CAMERA, _SCENE, rng)
     frames[kind == 2] = 0
     busy = np.flatnonzero((kind == 2) | (rng.random(n) < 0.15))
     things = clutter.things(len(busy), rng)
     aside = clutter.directions((len(busy),), rng) * 170 * (kind[busy, None] != 2)
     things[..., :3] += ((0, 0, DISTANCE) + np.c_[aside[:, :2], np.abs(aside[:, 2])] * (1, 1, 1.3))[:, None, None]
     frames[busy] = clutter.in_front(frames[busy], render_capsules(things, _SCENE_CAMERA, _SCENE))
-    torn = np.flatnonzero((kind == 2) & (rng.random(n) < 0.45))
+    torn = np.flatnonzero((kind == 2) & (rng.random(n) < 0.3))
     frames[torn] = clutter.tatters(len(torn), _SCENE_CAMERA, _SCENE, DISTANCE, rng)
-    noise.corrupt(frames, rng)
+    for index in np.flatnonzero((kind == 2) & (rng.random(n) < 0.35)):
+        frames[index] *= rng.random() < 0.25
+        draw_boxes(clutter.heap(np.array([0, 0, DISTANCE]), rng), _SCENE_CAMERA, frames[index])
+    for index in np.flatnonzero((kind != 2) & (rng.random(n) < 0.25)):
+        frames[index] = clutter.in_front(frames[index], _desk(hands[index], rng))
+    cameras.measure(frames, _SCENE_CAMERA.fx, np.full(n, DISTANCE), rng)
 
     turns = np.c_[rng.normal(roll, 0.3), rng.uniform(-np.pi, np.pi, (n, 2))]
     asked = rotations.rolls(turns.ravel()).reshape(n, 3, 3, 3)
@@ -75,6 +92,14 @@ def start_samples(renderer: Renderer, pool: Array, rng: Generator) -> Samples:
 
     targets = _answers(hands, kind != 2, turned @ asked, axes, centres - aimed)
     return features.reshape(3 * n, -1), targets.reshape(3 * n, -1)
+
+
+def _desk(hand: Array, rng: Generator) -> Array:
+    """A frame of a plane behind a hand, which may touch it."""
+    normal, nodes = rotations.towards(np.r_[rng.normal(0, 0.8, 2), 1])[:, 2], np.delete(nodes_of(hand), ELBOW, 0)
+    height = (nodes[:, :3] @ normal + nodes[:, 3]).max() + 120 * rng.random() ** 3
+    slant = clutter.pixel_rays(_SCENE_CAMERA, _SCENE) @ normal
+    return np.where(slant > 0.05, height / np.maximum(slant, 0.05), 0)
 
 
 def _answers(hands: Array, is_hand: Array, asked: Array, axes: Array, offsets: Array) -> Array:

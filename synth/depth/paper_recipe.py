@@ -12,7 +12,7 @@ from rbfhand.synth.depth import noise
 from rbfhand.synth.depth.initialiser_samples import DISTANCE
 from rbfhand.synth.depth.recipe import PATCH_CAMERA
 from rbfhand.synth.poses import prior
-from rbfhand.synth.recipe import Samples, Tables, quantise
+from rbfhand.synth.recipe import Bounds, Samples, Tables, quantise
 from rbfhand.synth.render.capsules import Renderer
 
 _FIRST = 100  # articulations and rotations that the initialiser learns
@@ -22,10 +22,10 @@ class PaperRecipe:
     sensor, method = "depth", "paper"
     size, outputs = paper.SIDE**2, paper.OUTPUTS
     grid = 1024, 1024  # the paper's full scale
-    batch, habits = 128, prior.EVERYDAY
+    batch, pool = 128, staticmethod(prior.articulations)
     specialists: tuple[str, ...] = ARTICULATION, ROTATION
     local: tuple[str, ...] = ()
-    narrowest = 0.5
+    bounds = Bounds(0.5)
     start_batches = _FIRST
     start_centres: int | None = None
     importance = start_importance = np.array([*[1] * 3, *[60] * 9, *[12, 14, 8, 3] * 5], np.float32)

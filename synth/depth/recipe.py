@@ -1,6 +1,7 @@
 """The training samples of the depth networks."""
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.random import Generator
 
 from rbfhand.arrays import Array
@@ -12,14 +13,15 @@ from rbfhand.hand.anatomy import SIZE
 from rbfhand.kernels.jit import f32
 from rbfhand.rbf.network import ARTICULATION, ROTATION
 from rbfhand.rbf.projection import Projection
-from rbfhand.synth.depth import noise
-from rbfhand.synth.depth.initialiser_samples import BATCH, DISTANCE, draw, start_samples
-from rbfhand.synth.poses import prior
-from rbfhand.synth.recipe import Samples, Tables, learn_prior, learn_projection, quantise
+from rbfhand.synth.depth import cameras
+from rbfhand.synth.depth.initialiser_samples import BATCH, DISTANCE, draw_holding, start_samples
+from rbfhand.synth.metric import learn_metric
+from rbfhand.synth.poses import grasps, prior
+from rbfhand.synth.recipe import Bounds, Samples, Tables, learn_prior, learn_projection, quantise
 from rbfhand.synth.render.capsules import Renderer
 
 PATCH_CAMERA = Camera.centred((cloud.PATCH, cloud.PATCH), DISTANCE / cloud.PIXEL)
-_CENTRE_BATCHES = 26
+_CENTRE_BATCHES, _METRIC_BATCHES = 26, 96
 
 
 class DepthRecipe:
@@ -27,12 +29,12 @@ class DepthRecipe:
 
     sensor, method = "depth", "rbfn"
     size, outputs = 96, state.STEP
-    start_size = 64
-    grid = 1024, 1024  # the paper's full scale
-    batch, habits = 128, prior.EVERYDAY
+    start_size = 80
+    grid = 1024, 512  # half the paper's rotations; more gain nothing
+    batch, pool = 128, staticmethod(grasps.everyday)
     specialists: tuple[str, ...] = ARTICULATION, ROTATION
     local: tuple[str, ...] = ()
-    narrowest = 0.7
+    bounds = Bounds(0.7, widest=1.4, most_ridge=0.3)
     start_batches = 300
     start_centres: int | None = 4096
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
@@ -42,16 +44,20 @@ class DepthRecipe:
         self.renderer = renderer
 
     def learn(self, pool: Array, rng: Generator) -> Tables:
-        def close() -> Array:
-            axes = to_matrices(rng.normal(size=(BATCH, 4)))
-            return self._cell_features(rng.choice(pool, BATCH), axes, rng)[0]
+        def close(rng: Generator) -> Samples:
+            return self._cell_features(rng.choice(pool, BATCH), to_matrices(rng.normal(size=(BATCH, 4))), rng)
 
-        tables = learn_projection("close", (close() for _ in range(48)), self.size) | learn_prior(pool, rng)
-        return tables | learn_projection(
-            "wide",
-            (start_samples(self.renderer, pool, rng)[0] for _ in range(16)),
-            self.start_size,
-            shape_statistics.STATISTICS,
+        def wide(rng: Generator) -> Array:
+            return start_samples(self.renderer, pool, rng)[0]
+
+        samples = Parallel()(map(delayed(close), rng.spawn(_METRIC_BATCHES)))
+        (features, targets), same = map(np.concatenate, zip(*samples, strict=True)), np.ones(voxels.CELLS, np.float32)
+        tables = learn_metric("close", features, same, targets * self.importance, self.size, among=224, answers=16)
+        views = Parallel()(map(delayed(wide), rng.spawn(16)))
+        return (
+            tables
+            | learn_projection("wide", views, self.start_size, shape_statistics.STATISTICS)
+            | learn_prior(pool, rng)
         )
 
     def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
@@ -74,8 +80,8 @@ class DepthRecipe:
         guesses[:, state.SIZE] = hands[:, state.SIZE] * np.exp(rng.normal(0, 0.08, n) * miss[:, 0])
         state.place(guesses, axes, np.array([0, 0, DISTANCE]))
         state.place(hands, axes @ from_vectors(turn), (0, 0, DISTANCE) + rng.normal(0, 11, (n, 3)) * miss)
-        patches = draw(self.renderer, hands, PATCH_CAMERA, (cloud.PATCH, cloud.PATCH), rng)
-        noise.corrupt(patches, rng)
+        patches = draw_holding(self.renderer, hands, PATCH_CAMERA, (cloud.PATCH, cloud.PATCH), rng)
+        cameras.measure(patches, PATCH_CAMERA.fx, np.full(n, DISTANCE), rng)
         features, focal = np.empty((n, voxels.CELLS), np.float32), f32(PATCH_CAMERA.fx)
         points = np.empty((3, cloud.MOST_POINTS), np.float32)
         for patch, guess, out in zip(patches, guesses[:, None], features[:, None], strict=True):

@@ -10,12 +10,12 @@ from rbfhand.geometry import rotations
 from rbfhand.geometry.camera import Camera
 from rbfhand.geometry.rotations import from_vectors
 from rbfhand.hand import state
-from rbfhand.hand.anatomy import ELBOW
+from rbfhand.hand.anatomy import ELBOW, HAND_CAPSULES
 from rbfhand.hand.kinematics import nodes_of
 from rbfhand.synth.depth import noise
 from rbfhand.synth.poses import gestures, prior
 from rbfhand.synth.render import clutter
-from rbfhand.synth.render.capsules import CapsuleRenderer, Renderer, render_capsules
+from rbfhand.synth.render.capsules import CapsuleRenderer, Renderer, capsules_of, render_capsules
 from rbfhand.synth.scenes import Scenes, eased
 
 SHAPE = (240, 320)
@@ -68,8 +68,18 @@ def photographed(
         frame = _surroundings(hand, camera, shape, rng, with_hands)
         if with_hands:
             frame = clutter.in_front((renderer or CapsuleRenderer()).render(hand, camera, shape), frame)
-        out[:] = _measured(_warped(frame, camera.fx / float(state.centres_of(hand)[0, 2]), rng), rng)
+            darken_sleeve(frame[0], hand[0], camera)
+        out[:] = _measured(warped(frame, camera.fx / float(state.centres_of(hand)[0, 2]), rng), rng)
     return depth
+
+
+def darken_sleeve(frame: Array, hand: Array, camera: Camera) -> None:
+    """A hand with no forearm has one that the camera does not read: take the readings of what that hides, in place."""
+    if not hand[state.GIRTH]:
+        whole = hand[None].copy()
+        whole[0, state.GIRTH] = 1
+        arm = render_capsules(capsules_of(whole)[:, HAND_CAPSULES:], camera, frame.shape)[0]
+        frame[(arm > 0) & (frame > arm + 40)] = 0
 
 
 def film(count: int, seed: int = 0, camera: Camera = CAMERA, shape: tuple[int, int] = SHAPE) -> Scenes:
@@ -124,7 +134,7 @@ def _surroundings(hand: Array, camera: Camera, shape: tuple[int, int], rng: Gene
     return np.where(speckle, rng.uniform(200, 2000, shape), frame)
 
 
-def _warped(frame: Array, per_mm: float, rng: Generator) -> Array:
+def warped(frame: Array, per_mm: float, rng: Generator) -> Array:
     """No real hand has exactly our model's shape, so push the picture about by up to 4 mm and dent it by up to 6."""
     v, u = np.ogrid[: frame.shape[1], : frame.shape[2]]
 
@@ -132,7 +142,7 @@ def _warped(frame: Array, per_mm: float, rng: Generator) -> Array:
         waves = (np.sin(at / per_mm * rng.uniform(0.05, 0.16) + rng.uniform(0, 7)) for at in (v, u))
         return size * np.multiply(*waves)
 
-    amount = rng.random()
+    amount = rng.random() ** 0.5
     rows, columns = (np.rint(at + field(4 * amount * per_mm)).clip(0, at.size - 1).astype(int) for at in (v, u))
     frame = frame[:, rows, columns]
     return np.where(frame > 0, frame + field(6 * amount), 0)

@@ -32,9 +32,14 @@ class CapsuleRenderer:
     identity = "capsules"
 
     def render(self, states: Array, camera: Camera, shape: tuple[int, int]) -> Array:
-        capsules = nodes_of(states)[:, CAPSULES]
-        capsules[states[:, GIRTH] == 0, HAND_CAPSULES:, :, 3] = 0
-        return render_capsules(capsules, camera, shape)
+        return render_capsules(capsules_of(states), camera, shape)
+
+
+def capsules_of(states: Array, shifts: Array | float = 0) -> Array:
+    """(N, capsules, 2, 4), with `shifts` [mm] added to the nodes. A girth of 0 leaves the forearm out."""
+    capsules = (nodes_of(states) + shifts)[:, CAPSULES]
+    capsules[states[:, GIRTH] == 0, HAND_CAPSULES:, :, 3] = 0
+    return capsules
 
 
 def render_capsules(capsules: Array, camera: Camera, shape: tuple[int, int]) -> Array:

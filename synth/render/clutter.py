@@ -1,4 +1,4 @@
-"""Things that are not hands, built from capsules (..., 2, 4): two spheres each, as x, y, z, radius [mm]."""
+"""Things that are not hands: boxes, and capsules (..., 2, 4): two spheres each, as x, y, z, radius [mm]."""
 
 from functools import lru_cache
 
@@ -7,6 +7,8 @@ from numpy.random import Generator
 
 from rbfhand.arrays import Array
 from rbfhand.geometry.camera import Camera
+from rbfhand.geometry.rotations import to_matrices
+from rbfhand.synth.render.boxes import box
 
 PARTS = 6  # capsules in one thing
 
@@ -49,6 +51,24 @@ def things(count: int, rng: Generator) -> Array:
             thing[..., :3] = rng.normal(0, 40, (PARTS, 1, 3)) + rng.normal(0, rng.uniform(10, 80), (PARTS, 2, 3))
             thing[..., 3] = rng.uniform(5, 45, (PARTS, 1)) * (np.arange(PARTS) < rng.integers(2, PARTS + 1))[:, None]
     return out.astype(np.float32)
+
+
+def vessel(rng: Generator) -> Array:
+    """A cup, a pot or a bowl (C, 2, 4) that stands on the origin and opens towards -z. Half have a handle."""
+    rim, staves = 32 + 60 * rng.random() ** 2, np.exp(2j * np.pi * np.arange(28) / 28)
+    foot, height = rim * rng.uniform(0.45, 1), rng.uniform(40, 125)
+    out = np.zeros((len(staves) + 3, 2, 4))
+    out[3:, :, :2] = np.c_[staves.real, staves.imag][:, None] * [[foot], [rim]]
+    out[3:, 1, 2], out[3:, :, 3] = -height, rim / 7
+    handle = np.c_[(rim, rim + 28, rim + 22, foot), np.zeros(4), -height * np.array([0.85, 0.8, 0.35, 0.2])]
+    out[:3, 0, :3], out[:3, 1, :3], out[:3, :, 3] = handle[:-1], handle[1:], 6 * rng.integers(2)
+    return out
+
+
+def heap(middle: Array, rng: Generator) -> Array:
+    """One to five boxes (N, 5, 3), mostly about a hand's size, in a row or anyhow."""
+    turns = to_matrices(rng.normal(size=4) + rng.normal(0, 0.7 * rng.random() ** 2, (rng.integers(1, 6), 4)))
+    return np.array([box(middle + rng.normal(0, 60, 3), 6 + 110 * rng.random(3) ** 1.7, axes) for axes in turns])
 
 
 @lru_cache(4)

@@ -17,11 +17,11 @@ from rbfhand.hand.kinematics import joints_of
 from rbfhand.rbf.network import CLUSTER, INITIALISER
 from rbfhand.rbf.projection import Projection
 from rbfhand.rbf.regressor import RBFNRegressor
+from rbfhand.synth.metric import learn_metric
 from rbfhand.synth.poses import prior
-from rbfhand.synth.recipe import Samples, Tables, mixture_tables, quantise
+from rbfhand.synth.recipe import Bounds, Samples, Tables, mixture_tables, quantise
 from rbfhand.synth.render.capsules import Renderer
 from rbfhand.synth.thermal import scenes as thermal_scenes
-from rbfhand.synth.thermal.metric import learn_metric
 from rbfhand.synth.thermal.samples import BATCH, Batch, cell_samples, lens_order, localiser_samples, start_samples
 from rbfhand.thermal import orientations, patch
 from rbfhand.thermal.localiser import Localiser
@@ -34,11 +34,11 @@ class ThermalRecipe:
     """The grid's rotations are bent towards the palm, and a cell may be before either lens."""
 
     sensor, method = "thermal", "rbfn"
-    grid, batch, habits = (8192, 52), BATCH, prior.SIGNING
+    grid, batch, pool = (8192, 52), BATCH, staticmethod(partial(prior.articulations, habits=prior.SIGNING))
     specialists: tuple[str, ...] = (CLUSTER,)
     local: tuple[str, ...] = INITIALISER, CLUSTER
     size, outputs = 80, state.STEP
-    narrowest = 1.0
+    bounds = Bounds(1.0)
     start_batches, localiser_batches, localiser_centres = 440, 74, 2048
     metric_batches = 14, 20, 40  # for the descriptors of the localiser, the initialiser and the specialists
     start_centres: int | None = None

@@ -44,7 +44,7 @@ class Batch(NamedTuple):
     images: Array
 
     @classmethod
-    def of(cls, angles: Array, sights: Array, rng: Generator, empty: float = 0) -> "Batch":
+    def of(cls, angles: Array, sights: Array, rng: Generator, empty: float = 0) -> Batch:
         hands = thermal_scenes.hands(angles + rng.normal(0, 0.05, angles.shape), rng)
         rolls, present, frames = rng.uniform(-np.pi, np.pi, BATCH), rng.random(BATCH) >= empty, []
         axes = rotations.rolls(rolls) @ rotations.upright(sights)
@@ -57,7 +57,7 @@ class Batch(NamedTuple):
         return cls(hands, sights, rolls, present, clean(np.concatenate(frames)))
 
     @classmethod
-    def drawn(cls, pool: Array, rng: Generator, empty: float = 0) -> "Batch":
+    def drawn(cls, pool: Array, rng: Generator, empty: float = 0) -> Batch:
         angles = rng.choice(pool, BATCH)
         return cls.of(angles[lens_order(angles, rng)], thermal_scenes.sights(rng.normal(size=(BATCH, 3))), rng, empty)
 

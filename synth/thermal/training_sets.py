@@ -33,7 +33,7 @@ class Simulated:
         wide = round(count * self._wide)
         return joined([self._through(LENSES[55], count - wide, rng), self._through(LENSES[110], wide, rng)])
 
-    def showing(self) -> "Simulated":
+    def showing(self) -> Simulated:
         """The same for people who address the sensor: they keep raised digits in view, and count near the wide lens."""
         other = copy(self)
         other._showing = True

@@ -24,7 +24,7 @@ from rbfhand.rbf.network import ARTICULATION, INITIALISER, ROTATION
 from rbfhand.synth.depth.recipe import DepthRecipe
 from rbfhand.synth.mesh.renderer import MeshRenderer
 from rbfhand.synth.poses import prior
-from rbfhand.synth.recipe import quantise
+from rbfhand.synth.recipe import Bounds, quantise
 from rbfhand.synth.render.capsules import CapsuleRenderer
 
 POOL = prior.articulations(200, np.random.default_rng(0))
@@ -34,8 +34,8 @@ class Toy:
     """A recipe with no rendering. It counts its rows, and can have its process killed after so many."""
 
     sensor, method, renderer = "depth", "toy", CapsuleRenderer()
-    size, outputs, narrowest, start_batches, start_centres = 8, 2, 0.5, 2, None
-    batch, habits, specialists, local = 128, prior.EVERYDAY, (ARTICULATION, ROTATION), ()
+    size, outputs, bounds, start_batches, start_centres = 8, 2, Bounds(0.5), 2, None
+    batch, specialists, local = 128, (ARTICULATION, ROTATION), ()
     importance = start_importance = np.ones(2)
 
     def __init__(self, lifetime=None):
@@ -74,12 +74,9 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("RBFHAND_HOME", str(tmp_path / "home"))
 
 
-def test_a_smaller_bank_is_a_prefix_of_a_larger_one_on_any_number_of_cores(tmp_path):
-    class Quick(DepthRecipe):
-        start_batches, start_centres = 3, 64
-
-    small = build(Quick(CapsuleRenderer()), 20, 8, tmp_path / "small", jobs=1).path
-    large = build(Quick(CapsuleRenderer()), 150, 11, tmp_path / "large", jobs=2).path
+def test_a_smaller_bank_is_a_prefix_of_a_larger_one_on_any_number_of_cores(tmp_path, quick_banks):
+    small = build(DepthRecipe(CapsuleRenderer()), 20, 8, tmp_path / "small", jobs=1).path
+    large = build(DepthRecipe(CapsuleRenderer()), 150, 11, tmp_path / "large", jobs=2).path
     for file in small.glob("*.npy"):
         part, whole = np.load(file), np.load(large / file.name)
         np.testing.assert_array_equal(part, whole[tuple(map(slice, part.shape))], file.name)
@@ -255,12 +252,14 @@ def test_cached_pickles_and_damaged_entries_are_retrained_not_loaded(tmp_path):
     assert cache.stats.retrained == 3 and not (tmp_path / "ran").exists()
 
 
-def test_validation_gives_noisier_targets_more_ridge():
+def test_validation_gives_noisier_targets_more_ridge_within_its_bounds():
     rng = np.random.default_rng(0)
     x = rng.integers(-100, 100, (600, 3)).astype(np.int8)
 
-    def ridge(noise):
+    def ridge(noise, most=1):
         y = np.sin(x / 30) + rng.normal(0, noise, x.shape)
-        return validate([((x[:300], y[:300]), (x[300:], y[300:]))], np.ones(3), 0.5, None)["alpha"]
+        return validate([((x[:300], y[:300]), (x[300:], y[300:]))], np.ones(3), Bounds(0.5, most_ridge=most), None)[
+            "alpha"
+        ]
 
-    assert ridge(0) < ridge(1)
+    assert ridge(0) < ridge(3, most=0.1) == 0.1 < ridge(3)

@@ -11,7 +11,7 @@ def test_each_stage_helps_and_the_networks_beat_nearest_neighbour(run):
 
 
 def test_the_speed_benchmark_reports_every_row(run):
-    assert run("--frames", 3, module="rbfhand.bench.speed").stdout.count("median") == 10
+    assert run("--frames", 3, module="rbfhand.bench.speed").stdout.count(" |\n") == 14
 
 
 def test_every_kernel_is_set_beside_a_limit(run):

@@ -15,6 +15,7 @@ from rbfhand.bank.store import Bank
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.io import msra
+from rbfhand.io.datasets.labelled import read_labelled
 from rbfhand.synth.depth import scenes
 
 pytestmark = pytest.mark.usefixtures("bank")
@@ -80,8 +81,33 @@ def test_outputs_in_the_input_folder_can_be_written_again(run, frames, tmp_path)
 
 
 def test_a_wrong_unit_or_camera_is_hinted_at(run, frames):
-    done = run("estimate", frames, "--depth-unit", 0.001, "--intrinsics", "600,600,320,240")
+    done = run("estimate", frames, "--depth-unit", 0.001, "--intrinsics", "600,600,350,100")
     assert "to 2 mm" in done.stderr and "not inside the 320×240 frames" in done.stderr
+
+
+def test_a_camera_of_another_resolution_is_refused_but_a_crops_is_not(run, film, tmp_path):
+    np.savez(tmp_path / "half.npz", depth=film.frames[:1, ::2, ::2], intrinsics=film.camera.intrinsics)
+    np.savez(tmp_path / "crop.npz", depth=film.frames[:1, :200, :250], intrinsics=film.camera.intrinsics)
+    assert "of 320×240 frames, and these are 160×120" in run("estimate", tmp_path / "half.npz", status=1).stderr
+    assert json.loads(run("estimate", tmp_path / "crop.npz").stdout)["hands"]
+
+
+def test_two_hands_are_piped_drawn_and_scored(run, pair_film, tmp_path):
+    frames, truth = pair_film.frames[:8], joints_of(pair_film.states[:8])
+    np.savez(path := tmp_path / "set.npz", depth=frames, joints=truth, intrinsics=pair_film.camera.intrinsics)
+    lines = run("estimate", path, "--plot", tmp_path / "both.png").stdout.splitlines()
+    assert [[hand["id"] for hand in json.loads(line)["hands"]] for line in lines] == [[0, 1]] * 8
+    run("estimate", path, "--plot", tmp_path / "one.png", "--max-hands", 1)
+    inked = [
+        (np.ptp(Image.open(tmp_path / f"{name}.png").convert("RGB"), axis=-1) > 100)[:250].sum()
+        for name in ("one", "both")
+    ]
+    both, one = (json.loads(run("evaluate", path, "--max-hands", most).stdout) for most in (2, 1))
+    assert (both["frames"], both["hands"], both["extra"], one["found"]) == (8, 16, 0, 0.5) and both["mpjpe"] < 12
+    assert inked[1] > 1.3 * inked[0]
+    np.savez(path, depth=frames, joints=truth[:, 1], intrinsics=pair_film.camera.intrinsics)
+    report = json.loads(run("evaluate", path).stdout)
+    assert report["extra"] == 1 and report["mpjpe"] < 12
 
 
 @pytest.mark.parametrize(
@@ -92,6 +118,7 @@ def test_a_wrong_unit_or_camera_is_hinted_at(run, frames):
         (["estimate", "x.npy", "--output", "x.doc"], 2),
         (["estimate", "x.npy", "--plot", "x.doc"], 2),
         (["estimate", "x.npy", "--jobs", "0"], 2),
+        (["estimate", "x.npy", "--max-hands", "0"], 2),
         (["estimate", "x.npy"], 1),
         (["estimate", "frames.npz", "--bank", "."], 1),
         (["estimate", "frames.npz", "--intrinsics", "1,2,3"], 1),
@@ -135,12 +162,20 @@ def test_evaluate_reads_npz_and_msra_alike(run, tmp_path):
     assert Image.open(tmp_path / "report" / "errors.png").width > 500
 
 
-def test_real_msra_frames(run):
-    sample = ROOT.parent / "shared" / "msra15-sample"
-    if not sample.exists():
-        pytest.skip("the MSRA15 sample is not beside the checkout")
-    report = json.loads(run("evaluate", sample).stdout)
-    assert report["frames"] == 27 and report["found"] > 0.8 and report["pck20"] > 0.2  # the bank is small
+def test_real_msra_frames(run, shared, tmp_path):
+    """One frame in 27 would tip the shares, so each is also turned by quarters and mirrored."""
+    sample = shared("msra15-sample")
+    assert json.loads(run("evaluate", sample).stdout)["frames"] == 27
+    clips, joints = zip(*read_labelled(sample), strict=True)
+    depth = np.pad(np.concatenate([clip.frames for clip in clips]), [(0, 0), (40, 41), (0, 1)])  # about its centre
+    depths, truths, joints = [], [], np.concatenate(joints)
+    for _ in range(4):
+        depth, joints = np.rot90(depth, axes=(1, 2)), joints[..., [1, 0, 2]] * (1, -1, 1)
+        depths, truths = [*depths, depth, depth[..., ::-1]], [*truths, joints, joints * (-1, 1, 1)]
+    camera = msra.CAMERA.fx, msra.CAMERA.fy, 160, 160
+    np.savez(tmp_path / "set.npz", depth=np.concatenate(depths), joints=np.concatenate(truths), intrinsics=camera)
+    report = json.loads(run("evaluate", tmp_path / "set.npz").stdout)
+    assert report["frames"] == 216 and report["found"] > 0.8 and report["pck20"] > 0.2  # the bank is small
 
 
 def test_the_papers_method_has_its_own_bank_and_loses_to_ours(run, bank, frames, tmp_path, stills):

@@ -105,4 +105,4 @@ def test_logs_in_a_folder_are_read_and_notes_and_earlier_results_are_not(run, th
         run("estimate", tmp_path / "empty", tmp_path, "-o", tmp_path / "out.csv", status=1)
     rows = [row.split(",") for row in (tmp_path / "out.csv").read_text().splitlines()[1:]]
     assert [Path(row[1]).name for row in rows] == ["a2.csv"] * 3 + ["a10.bin"] * 3
-    assert [row[2:] for row in rows[:3]] == [row[2:] for row in rows[3:]] and rows[0][-1]
+    assert [row[2:] for row in rows[:3]] == [row[2:] for row in rows[3:]] and rows[0][2]

@@ -66,4 +66,4 @@ def test_int8_is_as_accurate_as_float(scenes):
     first, second = (
         np.linalg.norm(prediction.joints - joints_of(scenes.states), axis=-1).mean() for prediction in predictions
     )
-    assert first < 56 and abs(first - second) < 1
+    assert first < 53 and abs(first - second) < 0.3

@@ -48,7 +48,7 @@ def test_a_distilled_student_learns_a_users_frames_and_is_exported(run, thermal_
     done = run("train", "nano", "--shape", "released", "--data", "own.npz", "--samples", 20000, cwd=tmp_path)
     assert done.stdout == "nano.npz\n" and "error" in done.stderr and not list(tmp_path.glob("*.checkpoint"))
     first, last = curve(tmp_path / "nano.npz", "whole")
-    assert last < first < 90
+    assert first < 68 and last < min(first - 2, 63)
     report = run("evaluate", "own.npz", "--method", "nano", "--model", "nano.npz", cwd=tmp_path).stdout
     assert json.loads(report)["frames"] == len(order)
     assert run("export", "--model", "nano.npz", "-o", "out", cwd=tmp_path).stdout.count("bit-exact") == 2

@@ -135,7 +135,7 @@ def test_flying_pixels_are_dropped():
     assert count == 400 and (points[2, :count] == 500).all()
 
 
-def test_features_mean_what_banks_of_format_1_expect():
+def test_features_mean_what_stored_banks_expect():
     """If this fails, stored banks no longer fit the code: see docs/development.md."""
     hand = state.neutral(1)
     hand[0, state.ANGLES : state.FOREARM] = np.linspace(0, 0.6, 20)

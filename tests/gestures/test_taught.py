@@ -29,7 +29,7 @@ def named(run, path):
 
 @pytest.mark.usefixtures("bank")
 def test_teach_use_list_and_remove(run, tmp_path):
-    shown, again = save(tmp_path / "a.npz", HORNS, 1), save(tmp_path / "b.npz", HORNS, 2)
+    shown, again = save(tmp_path / "a.npz", HORNS, 1, 100), save(tmp_path / "b.npz", HORNS, 2, 300)
     frames = np.load(again)["depth"]
     assert "horns" not in rbfhand.estimate(frames, scenes.CAMERA).gesture
     run("gesture", "teach", "horns", shown)

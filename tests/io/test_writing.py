@@ -1,5 +1,6 @@
 import csv
 import tracemalloc
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -105,3 +106,23 @@ def test_bvh_plays_back_to_the_joints(random_hands, left, tmp_path):
     with pytest.raises(InputError, match="no hand"):
         results[:1].save(tmp_path / "b.bvh")
     assert not (tmp_path / "b.bvh").exists()
+
+
+def test_every_format_holds_the_second_hand(random_hands, tmp_path):
+    random_hands[:, -4:] = 165, 1, 1.1, 0.95
+    left, right, later = (result.hand for result in results_of(random_hands[:3])[1:])
+    pairs = (later,), (left, replace(right, id=7)), ()
+    results = Results(Result(hands, CAMERA, Origin("depth")) for hands in pairs)
+    for suffix in ("npz", "csv", "bvh"):
+        results.save(tmp_path / f"a.{suffix}", fps=16)
+    saved = np.load(tmp_path / "a.npz")
+    assert saved["all_id"].tolist() == [[0, -1], [0, 7], [-1, -1]] and saved["id"].tolist() == [0, 0, -1]
+    np.testing.assert_array_equal(saved["all_joints"], np.stack([results.joints, results.of_hand(7).joints], axis=1))
+    with open(tmp_path / "a.csv", newline="") as file:
+        one, two, _ = csv.DictReader(file)
+    assert (one["hand2_id"], two["hand2_id"], two["handedness"], two["hand2_handedness"]) == ("", "7", "left", "right")
+    assert float(two["hand2_wrist_z"]) == pytest.approx(right.joints[0, 2], abs=0.01)
+    played = play_bvh(text := (tmp_path / "a.bvh").read_text()) * (10, -10, -10)
+    expected = [np.r_[hand.joints, right.joints] for hand in (later, left, left)]
+    np.testing.assert_allclose(played, expected, atol=0.05)
+    assert "ROOT wrist" in text and "JOINT right_index_pip" in text

@@ -102,3 +102,15 @@ def test_a_realsense_camera_with_a_finer_unit_that_fails_once(film, lacks, monke
 def test_lost_bytes_and_pulled_cables_corrupt_nothing(run):
     figures = json.loads(run("--seconds", 10, module="rbfhand.bench.live").stdout)
     assert figures["taken"] > 100 and figures["corrupt"] == 0 and not figures["crashed"]
+
+
+def test_osc_sends_each_hand(run, pair_film, tmp_path):
+    np.savez(tmp_path / "pair.npz", depth=pair_film.frames[:1], intrinsics=pair_film.camera.intrinsics)
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        hands = json.loads(run("live", tmp_path / "pair.npz", "--osc", receiver.getsockname()[1]).stdout)["hands"]
+        receiver.settimeout(1)
+        messages = {message.address: message.params for message in (OscMessage(receiver.recv(999)) for _ in range(24))}
+    assert messages["/rbfhand/hands"] == [2] and messages["/rbfhand/hands/1/id"] == [hands[1]["id"]]
+    for address, hand in (("joints", hands[0]), ("hands/0/joints", hands[0]), ("hands/1/joints", hands[1])):
+        np.testing.assert_allclose(messages[f"/rbfhand/{address}"], np.ravel(hand["joints"]), atol=0.01)

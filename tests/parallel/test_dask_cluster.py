@@ -47,7 +47,8 @@ def with_a_worker_killed(client, *arguments):
 
 
 def test_a_bank_is_the_same_from_a_cluster_that_loses_a_worker(client, bank, tmp_path):
-    made = with_a_worker_killed(client, "synth", "--articulations", 768, "--rotations", 192, "-o", tmp_path / "bank")
+    order = [part for name in ("articulations", "rotations", "seed") for part in (f"--{name}", Bank(bank).order[name])]
+    made = with_a_worker_killed(client, "synth", *order, "-o", tmp_path / "bank")
     assert Bank(made.strip()).id == Bank(bank).id
 
 

@@ -15,7 +15,7 @@ from rbfhand.search.pursuit import Assessment
 from rbfhand.search.schedule import Choose, Consult, Fit, Mode, Schedule
 from rbfhand.search.sensor import Place, Sensor
 from rbfhand.synth.poses import gestures, prior
-from rbfhand.synth.recipe import learn_projection, quantise
+from rbfhand.synth.recipe import Bounds, learn_projection, quantise
 from rbfhand.synth.scenes import Scenes
 from rbfhand.synth.simulator import Simulator
 
@@ -56,14 +56,14 @@ class MarkerObservation:
 
 
 class MarkerDetector:
-    def places(self, frame, verdict):
+    def places(self, frame, taken):
         return (Place(row.mean(0), detail=row) for row in frame.pixels.reshape(2, 21, 3) if np.isfinite(row).all())
 
     def observe(self, frame, place, wanted):
         return MarkerObservation(place.detail, wanted.sides)
 
     def observe_again(self, frame, last, wanted):
-        near = (place for place in self.places(frame, None) if np.linalg.norm(place.centre - last.centre) < 80)
+        near = (place for place in self.places(frame, ()) if np.linalg.norm(place.centre - last.centre) < 80)
         return next((self.observe(frame, place, wanted) for place in near), None)
 
 
@@ -78,7 +78,7 @@ class MarkerSensor(Sensor):
     settings = settings.Settings(
         with_fit=mode(8),
         without_fit=mode(0),
-        places=settings.PlaceSettings(most=2, threshold=0, clear=3, continuity=0),
+        places=settings.PlaceSettings(most=2, threshold=0, clear=3, continuity=0, most_hands=2),
         verdict=settings.VerdictSettings(batches=2, near=(200, 0), learns_elsewhere=False, learns_lost=False),
         tracking=settings.TrackingSettings(jitter=1, switch_ratio=0.9),
         gestures=settings.GestureSettings(reach=30, batches=2),
@@ -97,14 +97,14 @@ class MarkerSensor(Sensor):
     def shades(self, frame, joints):
         return frame.pixels / 1000
 
-    def detector(self, networks):
+    def detector(self, networks, verdict):
         return MarkerDetector()
 
 
 class MarkerRecipe:
-    method, grid, batch, habits = "rbfn", (256, 8), 256, prior.EVERYDAY
+    method, grid, batch, pool = "rbfn", (256, 8), 256, staticmethod(prior.articulations)
     specialists = local = (CLUSTER,)
-    size, outputs, narrowest, start_batches, start_centres = 24, state.STEP, 1.0, 1, None
+    size, outputs, bounds, start_batches, start_centres = 24, state.STEP, Bounds(1.0), 1, None
     importance = start_importance = np.ones(state.STEP)
 
     def __init__(self, renderer):

@@ -81,7 +81,7 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
 
 
 def test_no_opengl_says_what_to_install():
-    code = "from rbfhand.synth.mesh import MeshRenderer; MeshRenderer()"
+    code = "from rbfhand.synth.mesh.renderer import MeshRenderer; MeshRenderer()"
     environment = os.environ | {"PYOPENGL_PLATFORM": "none"}
     run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert "InputError" in run.stderr.splitlines()[-1]

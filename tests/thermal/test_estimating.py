@@ -23,7 +23,7 @@ def facing(scenes):
 
 @pytest.fixture(scope="module")
 def scenes():
-    return thermal_scenes.stills(400, seed=5, busy=0.03)
+    return thermal_scenes.stills(1500, seed=5, busy=0.03)
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +33,14 @@ def results(scenes):
 
 def test_palms_of_either_hand_are_found_and_fitted(scenes, results):
     palms = facing(scenes) > 0.8
-    assert results.found[palms].mean() > 0.85 and np.median(errors(results, scenes.states)[palms]) < 36
-    assert (results.is_left == is_left(scenes.states))[palms].mean() > 0.72
+    assert results.found[palms].mean() > 0.875 and np.median(errors(results, scenes.states)[palms]) < 32
+    assert (results.is_left == is_left(scenes.states))[palms].mean() > 0.78
     joints = rbfhand.forward_kinematics(*(a[results.found] for a in (results.pose, results.is_left, results.shape)))
     np.testing.assert_allclose(joints, results.joints[results.found], atol=0.02)
 
 
 def test_the_wide_lens_needs_saying_and_results_name_theirs(results):
-    wide = thermal_scenes.stills(120, 6, 110, busy=0)
+    wide = thermal_scenes.stills(500, 6, 110, busy=0)
     told, assumed = rbfhand.estimate(wide.frames, lens=110), rbfhand.estimate(wide.frames)
     assert np.median(errors(told, wide.states)) < 60 < 80 < np.median(errors(assumed, wide.states))
     assert [(r[0].camera.lens, r[0].camera.estimated) for r in (told, assumed)] == [(110, False), (55, True)]
@@ -51,36 +51,36 @@ def test_the_fit_improves_on_the_networks(scenes, results):
     rough = rbfhand.estimate(scenes.frames, fit=False)
     both = rough.found & results.found & (facing(scenes) > 0.77)  # a back is taken for the other palm either way
     fitted, alone = (errors(found, scenes.states)[both] for found in (results, rough))
-    assert (fitted < alone).mean() > 0.5 and np.median(fitted) < 0.95 * np.median(alone)
+    assert (fitted < alone).mean() > 0.59 and np.median(fitted) < 0.92 * np.median(alone)
 
 
 def test_confidence_is_higher_where_the_error_is_lower(scenes, results):
     lost = errors(results, scenes.states) > 40
     good, bad = results.confidence[~lost], results.confidence[lost & results.found]
-    assert (good[:, None] > bad).mean() > 0.7
+    assert (good[:, None] > bad).mean() > 0.76
 
 
 def test_a_given_side_tells_the_back_from_the_palm():
     scenes = thermal_scenes.stills(2000, seed=9, busy=0)
     backs = (facing(scenes) < -0.7) & ~is_left(scenes.states)
     told, untold = (rbfhand.estimate(scenes.frames[backs], hand=side) for side in ("right", "auto"))
-    assert not told.is_left.any() and untold.is_left.mean() > 0.5  # left palms
+    assert not told.is_left.any() and untold.is_left.mean() > 0.65  # left palms
     assert np.median(errors(told, scenes.states[backs])) < np.median(errors(untold, scenes.states[backs])) - 5
 
 
 def test_distance_does_not_drift_with_the_room():
     offsets = []
     for room in (17, 29):
-        scenes = thermal_scenes.stills(250, seed=7, busy=0, room=room, skin=33)
+        scenes = thermal_scenes.stills(500, seed=7, busy=0, room=room, skin=33)
         joints = rbfhand.estimate(scenes.frames).joints
         offsets.append(np.nanmedian(joints[..., 2].mean(1) / joints_of(scenes.states)[..., 2].mean(1)))
-    assert abs(offsets[0] - offsets[1]) < 0.025
+    assert abs(offsets[0] - offsets[1]) < 0.018
 
 
 @pytest.mark.parametrize("lens", [55, 110])
 def test_no_hand_means_no_pose(lens):
-    cluttered = thermal_scenes.stills(200, 8, lens, present=False, busy=0.4).frames
-    assert rbfhand.estimate(cluttered, lens=lens).found.mean() < 0.06
+    cluttered = thermal_scenes.stills(800, 8, lens, present=False, busy=0.4).frames
+    assert rbfhand.estimate(cluttered, lens=lens).found.mean() < 0.032
     plain = thermal_scenes.stills(50, 8, lens, present=False, busy=0).frames
     odd = np.random.default_rng(0).normal(
         np.array([0, 25, 25, 1e30, -50])[:, None], [[0], [0], [9], [1], [1]], (5, 768)
@@ -135,7 +135,7 @@ def test_tracking_is_steadier_and_keeps_up():
             jumps = np.diff(results.joints - joints_of(film.states), axis=0)
             shake[track].append(np.linalg.norm(jumps, axis=-1))
             error[track] += errors(results, film.states).mean()
-    assert np.nanmean(shake[1]) < 0.7 * np.nanmean(shake[0]) and error[1] < 1.05 * error[0]
+    assert np.nanmean(shake[1]) < 0.55 * np.nanmean(shake[0]) and error[1] < 1.05 * error[0]
 
 
 def test_tracking_lets_go_of_a_hand_that_leaves_and_finds_it_again(thermal_film):

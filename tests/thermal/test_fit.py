@@ -51,22 +51,24 @@ def _step(hand, step):
 
 @pytest.mark.parametrize(("lens", "centre"), [(55, (20, -10, 380)), (110, (50, 10, 170))])
 def test_the_gradient_equals_finite_differences(lens, centre):
-    lens, hand = LENSES[lens], hand_showing(range(5), centre)[0]
-    seen = read_evidence(image_of(hand, lens), lens, hand[0])
-    drawing, work = appearance.Drawing.empty(SHAPE), jacobian.Linearisation.empty(SHAPE)
-    hand[0, :3] += 4, -3, 15
-    hand[0, state.ANGLES : state.FOREARM] += 0.08
+    sizes, rng, pairs = np.array([0.5] * 3 + [0.006] * 3 + [0.02] * 23 + [0] + [0.01] * 3), np.random.default_rng(0), []
+    drawing, work, lens = appearance.Drawing.empty(SHAPE), jacobian.Linearisation.empty(SHAPE), LENSES[lens]
 
-    def cost(step):
-        moved, normal = hand[0].copy(), solver.new_normal()
+    def cost(hand, seen, step):
+        moved, normal = hand.copy(), solver.new_normal()
         _step(moved, step.astype(np.float32))
         return _linearise(moved, seen, drawing, work, normal), normal[state.STEP, : state.STEP]
 
-    sizes = np.array([0.5] * 3 + [0.006] * 3 + [0.02] * 23 + [0] + [0.01] * 3)
-    expected = np.array([cost(step)[0] - cost(-step)[0] for step in np.diag(sizes)]) / 2
-    gradient = cost(0 * sizes)[1] * sizes
-    ratio = np.linalg.norm(gradient) / np.linalg.norm(expected)  # the Jacobian leaves out the fitted blur
-    assert gradient @ expected / (expected @ expected) / ratio > 0.97 and 0.9 < ratio < 1.5
+    for roll in np.arange(24) * np.pi / 12:
+        hand = hand_showing(range(5), centre, roll)[0]
+        at = hand[0], read_evidence(image_of(hand, lens), lens, hand[0])
+        hand[0, :3] += rng.normal(0, (4, 4, 10))
+        hand[0, state.ANGLES : state.FOREARM] += rng.normal(0, 0.06, 20)
+        expected = np.array([cost(*at, step)[0] - cost(*at, -step)[0] for step in np.diag(sizes)]) / 2
+        pairs.append(np.array([cost(*at, 0 * sizes)[1] * sizes, expected]) / np.linalg.norm(expected))
+    ratios = np.linalg.norm(np.array(pairs)[:, 0], axis=1)  # the Jacobian leaves out the fitted blur
+    cosines = np.prod(pairs, axis=1).sum(1) / ratios
+    assert np.median(cosines) > 0.99 and cosines.min() > 0.96 and 0.85 < np.median(ratios) < 0.95
 
 
 @pytest.mark.parametrize(("room", "skin"), [(16, 34), (29, 33)])

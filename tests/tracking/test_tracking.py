@@ -4,6 +4,7 @@ import pytest
 import rbfhand
 from rbfhand.depth.settings import SETTINGS
 from rbfhand.evaluation import metrics
+from rbfhand.geometry.rotations import from_vectors, rolls
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.synth.depth import noise, scenes
@@ -37,6 +38,36 @@ def test_tracking_steadies_a_still_hand(film):
     noise.corrupt(frames, np.random.default_rng(0), np.array([0.8, 0.3, 0.3, 0, 0, 0, 0]))
     single, tracked = (rbfhand.estimate(frames, film.camera, track=track).joints[10:] for track in (False, True))
     assert np.abs(np.diff(tracked, axis=0)).mean() < 0.6 * np.abs(np.diff(single, axis=0)).mean()
+
+
+@pytest.mark.usefixtures("bank")
+def test_ids_survive_crossing_and_a_short_gap_but_not_a_long_one(pair_film):
+    frames = np.concatenate([pair_film.frames, np.zeros_like(pair_film.frames[:30]), pair_film.frames[-1:]])
+    frames[10:16] = 0
+    results = rbfhand.estimate(frames, pair_film.camera, track=True)
+    right, left = (results.of_hand(side).id[0] for side in ("right", "left"))
+    for index, number in enumerate((right, left)):
+        own = results.of_hand(number)[:60]
+        error = metrics.joint_errors(own.joints, joints_of(pair_film.states[:, index])).mean(1)
+        in_view = np.delete(own.found, np.r_[10:16, 21 : 21 + 17 * index])  # the left is largely hidden for a while
+        assert in_view.all() and error[own.found].mean() < 10
+    assert {right, left} == {0, 1} and results.id[59] == 0 and min(hand.id for hand in results[-1].hands) > 1
+
+
+@pytest.mark.usefixtures("bank")
+def test_a_given_side_follows_that_hand_alone(pair_film):
+    results = rbfhand.estimate(pair_film.frames, pair_film.camera, track=True, hand="left")
+    apart = np.linalg.norm(results.joints[:, None] - joints_of(pair_film.states), axis=-1).mean(-1)[results.found]
+    assert results.found.mean() > 0.8 and (apart[:, 1] < apart[:, 0]).all()
+
+
+@pytest.mark.usefixtures("bank")
+def test_a_tracked_quaternion_keeps_its_sign_through_a_whole_turn():
+    hands, turns = state.neutral(80), rolls(np.radians(np.arange(80) * 5))
+    state.place(hands, from_vectors(np.array([0.3, 0.3, 0])) @ turns @ np.diag([-1, -1, 1]), np.array([0, 0, 500]))
+    frames = CapsuleRenderer().render(hands, scenes.CAMERA, scenes.SHAPE)
+    single, tracked = (rbfhand.estimate(frames, scenes.CAMERA, track=track).pose[:, 3:7] for track in (False, True))
+    assert (single[1:] * single[:-1]).sum(1).min() < -0.9 and (tracked[1:] * tracked[:-1]).sum(1).min() > 0.9
 
 
 def test_the_kalman_filter_finds_a_steady_velocity_and_lessens_noise():

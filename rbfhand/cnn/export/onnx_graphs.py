@@ -20,7 +20,7 @@ def onnx_file(architecture: Architecture, layers: list[FloatLayer]) -> bytes:
 
     def add(kind: str, *arrays: Array, **attributes: Any) -> None:
         names = [f"{len(nodes)}_{i}" for i in range(len(arrays))]
-        constants.extend(map(numpy_helper.from_array, arrays, names))
+        constants.extend(map(numpy_helper.from_array, arrays, names, strict=True))
         source = nodes[-1].output[0] if nodes else "input"
         nodes.append(helper.make_node(kind, [source, *names], [str(len(nodes))], **attributes))
 

@@ -29,7 +29,7 @@ class Int8Layer(NamedTuple):
     shifts: Array
 
     @classmethod
-    def of(cls, geometry: Geometry, layer: FloatLayer, input_step: float) -> "Int8Layer":
+    def of(cls, geometry: Geometry, layer: FloatLayer, input_step: float) -> Int8Layer:
         before, after = float(np.float32(input_step)), float(np.float32(layer.step))
         scales = np.maximum(np.abs(layer.weights).max((1, 2, 3)) / 127, np.abs(layer.biases) / before / 2**24)
         scales = np.clip(scales, after / before / 2**24, after / before * 0.49).astype(np.float32)

@@ -30,7 +30,7 @@ class Weights(NamedTuple):
         save_model(path, "nano", arrays, record)
 
     @classmethod
-    def load(cls, path: Path | str | None = None) -> "Weights":
+    def load(cls, path: Path | str | None = None) -> Weights:
         file, networks = ModelFile(path or shipped("nano"), "nano"), {}
         if (shape := file.text("shape")) not in SHAPES:
             raise file.damaged()

@@ -21,7 +21,7 @@ def load_weights(model: nn.Module, kind: str, path: Path | str | None = None) ->
     file = ModelFile(path or shipped(kind), kind)
     for name, value in model.state_dict().items():
         value.copy_(torch.from_numpy(file.array(name, tuple(value.shape))))
-    model.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.eval().to(memory_format=torch.channels_last)
 
 
 def onnx_of(model: nn.Module, example: dict[str, Tensor], outputs: tuple[str, ...] = ()) -> bytes:

@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     present: Tensor
 
     @classmethod
-    def of(cls, examples: TrainingSet, device: torch.device) -> "Batch":
+    def of(cls, examples: TrainingSet, device: torch.device) -> Batch:
         columns = examples.images, examples.lenses == 110, examples.joints, examples.present
         return cls(*(tensor(column, device) for column in columns))
 

@@ -48,7 +48,7 @@ class Run:
             try:
                 saved = torch.load(self.checkpoint, self.device, weights_only=True)
                 order, self.stages = saved["order"], saved["stages"]
-            except (OSError, RuntimeError, EOFError, KeyError, IndexError, TypeError, pickle.UnpicklingError):
+            except OSError, RuntimeError, EOFError, KeyError, IndexError, TypeError, pickle.UnpicklingError:
                 raise InputError(f"{self.checkpoint} is damaged; delete it to start again") from None
             if order != self.order:
                 raise InputError(f"{self.checkpoint} is of a run with {order}; repeat that, or delete the file")

@@ -17,8 +17,11 @@ from rbfhand.io.files import naming
 Labelled = Iterator[tuple[Clip, Array]]
 
 
-def open_labelled(path: Path, given: Given = Given()) -> tuple[Subset, Labelled]:  # noqa: B008
-    """Which joints a set labels; and its clips with those joints (N, joints, 3) [mm], NaN where there is no label."""
+def open_labelled(path: Path, given: Given = Given(), several: bool = False) -> tuple[Subset, Labelled]:  # noqa: B008
+    """Which joints a set labels; and its clips with those joints (N, joints, 3) [mm], NaN where there is no label.
+
+    With `several`, the joints may also be (N, hands, joints, 3).
+    """
     with naming(path):
         if labels := sorted(path.rglob(msra.LABELS), key=natural_order):
             return OURS._replace(listed=msra.LISTED), _read_msra(labels, given)
@@ -26,7 +29,7 @@ def open_labelled(path: Path, given: Given = Given()) -> tuple[Subset, Labelled]
             return icvl.JOINTS, icvl.read_set(labels, given)
         if found := nyu.label_file(path):
             return nyu.JOINTS, nyu.read_set(found, given)
-    return OURS, _read_files(path, given)
+    return OURS, _read_files(path, given, several)
 
 
 def read_labelled(path: Path, given: Given = Given()) -> Labelled:  # noqa: B008
@@ -45,7 +48,7 @@ def _read_msra(label_files: list[Path], given: Given) -> Labelled:
                 yield read_clip(file, given)._replace(hand="right"), joints[index : index + 1]
 
 
-def _read_files(path: Path, given: Given) -> Labelled:
+def _read_files(path: Path, given: Given, several: bool) -> Labelled:
     for file in _files(path):
         if file.suffix.lower() == tapor.SUFFIX:
             yield tapor.read_recording(file, given)
@@ -56,8 +59,10 @@ def _read_files(path: Path, given: Given) -> Labelled:
                     "a labelled set is an .npz file with joints, a folder of MSRA15, ICVL or NYU, or TAPOR's .pkl"
                 )
             clip, joints = read_clip(file, given), arrays["joints"]
-            expected = len(clip.frames), 21, 3
-            if joints.dtype.kind not in "uif" or (joints.shape if joints.ndim == 3 else (1, *joints.shape)) != expected:
+            if joints.ndim == 4 and not several:
+                raise InputError("it labels several hands in a frame, which only `evaluate` takes")
+            expected = len(clip.frames), *[max(joints.shape[1], 1) for _ in range(joints.ndim == 4)], 21, 3
+            if joints.dtype.kind not in "uif" or (joints.shape if joints.ndim > 2 else (1, *joints.shape)) != expected:
                 raise InputError(f"joints should be numbers of shape {expected}, not {joints.shape}")
             if 0 < np.abs(joints[np.isfinite(joints)]).max(initial=0) < 20:
                 raise InputError("its joints seem to be in metres; they have to be in millimetres")

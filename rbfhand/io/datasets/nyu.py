@@ -47,7 +47,7 @@ def read_set(labels: Path, given: Given) -> Iterator[tuple[Clip, Array]]:
             uvd = loadmat(labels, variable_names=["joint_uvd"])["joint_uvd"][0][:, _SCORED].astype(float)
             uvd = uvd.reshape(len(uvd), len(_SCORED), 3)
             joints = CAMERA.unproject(uvd[..., 2], uvd[..., :2]).astype(np.float32)
-        except (matlab.MatReadError, NotImplementedError, LookupError, ValueError, TypeError, zlib.error):
+        except matlab.MatReadError, NotImplementedError, LookupError, ValueError, TypeError, zlib.error:
             raise InputError("damaged, or it has no joint_uvd of shape (cameras, frames, 36, 3)") from None
     for index in range(len(joints)):
         with naming(image := labels.with_name(f"depth_1_{index + 1:07}.png")):

@@ -73,5 +73,5 @@ def to_array(value: Any, depth: int = 2) -> Array:
             data.encode("latin1") if isinstance(data, str) else data, kind.state[1] + kind.arguments[0]
         )
         return flat.reshape(shape, order="F" if by_columns else "C").astype(np.float32)
-    except (TypeError, ValueError, AttributeError, IndexError, OverflowError):
+    except TypeError, ValueError, AttributeError, IndexError, OverflowError:
         raise InputError("it holds something other than numbers where frames or joints should be") from None

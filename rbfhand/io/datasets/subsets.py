@@ -17,7 +17,7 @@ class Subset(NamedTuple):
     listed: Array | slice = slice(None)  # the order of the set's own files
 
     @classmethod
-    def of(cls, joints: Mapping[str, Mapping[int, float]], root: str) -> "Subset":
+    def of(cls, joints: Mapping[str, Mapping[int, float]], root: str) -> Subset:
         weights = [[shares.get(ours, 0) for ours in range(21)] for shares in joints.values()]
         return cls(tuple(joints), np.array(weights), list(joints).index(root))
 

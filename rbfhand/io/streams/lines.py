@@ -25,7 +25,7 @@ class Line(NamedTuple):
     text: list[int]  # the fields that are not numbers
 
     @classmethod
-    def of(cls, line: bytes) -> "Line":
+    def of(cls, line: bytes) -> Line:
         if line.count(b";") > _MANY or line.count(b"\t") > _MANY:
             separator = b";" if line.count(b";") > _MANY else b"\t"
             decimal = line.count(b"," + separator) < _MANY

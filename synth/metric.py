@@ -12,16 +12,21 @@ from rbfhand.rbf.network import activations
 from rbfhand.rbf.regressor import RBFNRegressor
 from rbfhand.synth.recipe import Tables, learn_projection
 
-_COMPONENTS, _CENTRES, _PROBES, _ANSWERS, _ROUNDS = 144, 1024, 1536, 10, 2
+_CENTRES, _PROBES, _ROUNDS = 1024, 1536, 2
 _STRETCH = 0.33  # the power of the mean squared slope; 0.5 would trust the small network fully
 
 
-def learn_metric(name: str, features: Array, weights: Array, targets: Array, size: int) -> Tables:
-    """A `Projection`'s tables for features (N, F), each times its weight, and targets (N, outputs)."""
-    components, offset = learn_projection(name, [features[:8192] * weights], _COMPONENTS).values()
+def learn_metric(
+    name: str, features: Array, weights: Array, targets: Array, size: int, among: int = 144, answers: int = 10
+) -> Tables:
+    """A `Projection`'s tables for features (N, F), each times its weight, and targets (N, outputs).
+
+    It chooses `among` so many principal components of the features, by so many of the targets.
+    """
+    components, offset = learn_projection(name, [features[:8192] * weights], among).values()
     components = components * weights[:, None]
     targets = targets - targets.mean(0)
-    targets = (targets @ np.linalg.eigh(targets.T @ targets)[1][:, -_ANSWERS:]).astype(np.float32)
+    targets = (targets @ np.linalg.eigh(targets.T @ targets)[1][:, -answers:]).astype(np.float32)
     x = features @ components + offset
     for _ in range(_ROUNDS):
         network = RBFNRegressor(width=0.8, alpha=0.03, n_centres=_CENTRES).fit(x, targets).network_
