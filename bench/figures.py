@@ -78,7 +78,8 @@ def _comparison(paths: Paths) -> dict[str, Table]:
 
 def _complete_bank(paths: Paths) -> dict[str, Table]:
     with TemporaryDirectory() as folder:
-        seconds, memory = speed.command("synth", "--articulations", "3180", "--output", Path(folder, "bank"))
+        grid = "--articulations", "3180", "--rotations", "1024"
+        seconds, memory = speed.command("synth", *grid, "--output", Path(folder, "bank"))
         networks, chosen = NetworkCache(Bank(Path(folder, "bank")), 2048), _frames(paths(*_DEPTH))
         rows = [["MPJPE [mm]", *_DEPTH]]
         for name, options in _SEARCHES.items():

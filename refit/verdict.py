@@ -24,10 +24,13 @@ class _Undecided(Verdict):
     """To gather attempts with, so that the new weights do not depend on the old: it goes by the initialiser alone."""
 
     def on_attempt(self, clues: Array, cost: float, distance: float) -> tuple[float, float]:
-        return -10.0, 10.0
+        return -10.0, -cost  # of two searches for one hand, the better fit counts
 
     def on_place(self, clues: Array, distance: float) -> float:
         return 7 * clues.item(PRESENCE) - 5 - self._far(distance)
+
+    def lump_penalty(self, clues: Array, distance: float) -> float:
+        return 0.0
 
 
 def fitted_verdicts(sensor: Sensor, bank: Bank, finder: list[Array]) -> dict[bool, Verdict]:

@@ -44,8 +44,8 @@ class GlanceSettings(NamedTuple):
     """From seeds to places. The thresholds are log odds of a hand."""
 
     on_hand: float = 25.0  # [mm] a seed this near the skin of a known hand or of its forearm is a part of it
-    unsettled: float = 25.0  # [mm] a move of the middle that calls for a second glance,
-    hopeless: float = -4.0  # unless the log odds are so low that it cannot help
+    unsettled: float = 15.0  # [mm] a move of the middle that calls for a second glance,
+    hopeless: float = -7.0  # unless the log odds are so low that it cannot help
     likely: float = 0.0  # searched at once, which spares the other seeds
     possible: float = -2.0  # searched after the likely ones,
     beside: float = 180.0  # [mm] but a further hand only this near another, which may hide a part of it
@@ -170,7 +170,7 @@ SETTINGS = DepthSettings(
     ),
     places=PlaceSettings(
         most=3,  # a fourth is hardly ever the first hand
-        threshold=0.1,  # at this, about one simulated room in a hundred shows a false hand
+        threshold=0.5,  # at this, about one simulated room in a hundred shows a false hand
         clear=2.5,  # more than nine to one
         most_hands=MOST_HANDS,
         clearly=0.85,  # a right pose costs this little beside its mirror image in most frames
@@ -181,7 +181,8 @@ SETTINGS = DepthSettings(
     ),
     rounds=RoundSettings(
         most=2,  # rounds at one place, for a hand that is hard to start
-        sure=0.75,  # which most frames reach in their first
+        sure=0.3,  # above this, a second search gains more than further starts
+        certain=0.95,  # from a place that is off the hand's middle, a wrong pose can look nearly this sure
         hopeless=-5.0,  # a wrong pose of a real hand can get this, and most clutter less
         promising=0.7,  # two to one: then a poor fit is more likely a wrong start than no hand
         good_cost=1.9,  # [mm] about that of a right pose on a real camera
@@ -198,7 +199,8 @@ SETTINGS = DepthSettings(
         clipped=0.5,
         early_clues=29,  # the initialiser's opinion, the finder's, and the shape statistics
         misfit_penalty=3.0,  # real clutter can fit worse than any simulated thing
-        lump_penalty=4.0,  # and a bottle can fit as well as a fist
+        lump_penalty=2.5,  # and a bottle can fit as well as a fist
+        lump_odds=1.5,  # most hands' places have far more
         far=1000.0,  # most of a room is far, and most hands are near
     ),
     tracking=TrackingSettings(

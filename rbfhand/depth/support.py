@@ -16,7 +16,7 @@ _PLACES = np.array(
 _FIRST_PALM, _NEAR = 25, 14.0  # among those; and how far from the skin a reading may be to confirm it [mm]
 _STATIONS, _STRIDE = 4, 55.0  # along the arm from the wrist, and how far apart [mm]
 _ACROSS, _GAP = 15, 20.0  # readings at each, and how far apart [mm]
-SKIN_CLUES, ARM_CLUES = 9, 4 * _STATIONS
+SKIN_CLUES, ARM_CLUES = 9, 5 * _STATIONS
 
 
 @kernel
@@ -46,7 +46,7 @@ def _reading(frame: Array, unit: float, intrinsics: Array, x: float, y: float, z
 @kernel
 def arm_support(nodes: Array, frame: Array, unit: float, intrinsics: Array, line: Array, out: Array) -> None:
     """At stations along the arm of nodes in the camera frame: whether a ridge as wide as an arm goes on from the last
-    one, and the shares of the middle readings that are far behind, missing, and outside the frame."""
+    one, and the shares of the middle readings that are far behind, missing, outside the frame, and far in front."""
     x, y, z = nodes[0, 0], nodes[0, 1], nodes[0, 2]
     a, b, c = nodes[ELBOW, 0] - x, nodes[ELBOW, 1] - y, nodes[ELBOW, 2] - z
     step, side = f32(_STRIDE) / np.sqrt(a * a + b * b + c * c), f32(_GAP) / np.sqrt(a * a + b * b + ONE)
@@ -55,11 +55,12 @@ def arm_support(nodes: Array, frame: Array, unit: float, intrinsics: Array, line
         x, y, z = x + a, y + b, z + c
         for k in range(_ACROSS):
             line[k] = _reading(frame, unit, intrinsics, x + f32(k - middle) * p, y + f32(k - middle) * q, z)
-        best, ridge, clues = middle, ZERO, out[4 * station :]
+        best, ridge, clues = middle, ZERO, out[5 * station :]
         for k in range(middle - 2, middle + 3):
             clues[1] += f32(0.2) * (line[k] > z + 45)
             clues[2] += f32(0.2) * (line[k] == 0)
             clues[3] += f32(0.2) * (line[k] < 0)
+            clues[4] += f32(0.2) * (0 < line[k] < z - 75)  # the arm of a bottle runs into the table
             if -75 < line[k] - z < 20 and min(abs(line[k - 1] - line[k]), abs(line[k + 1] - line[k])) < _GAP:
                 before, after = (
                     line[k - 4] if line[k - 4] > 0 else f32(1e4),

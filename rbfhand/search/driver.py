@@ -74,17 +74,12 @@ class Search:
                 taken += [attempt.state] * (attempt.hand_odds > settings.clear)
 
     def afresh(self, frame: Frame, place: Place, wanted: Wanted) -> Attempt | None:
-        """The best starts; and, while they lead to what may be a hand but not to a sure pose, the next best."""
-        if (observation := self._detector.observe(frame, place, wanted)) is None:
-            return None
-        rounds, schedule, best = self.settings.rounds, self._mode.afresh, None
-        for starts in islice(_starts(observation, schedule, wanted), rounds.most):
-            other = self._pursue(observation, starts, schedule, None)
-            settled = best is not None and best.cost * rounds.gain <= other.cost
-            best = self._better(best, other) if best else other
-            if (settled and best.cost < rounds.good_cost) or self._is_decided(best):
-                break
-        return best
+        """Search a place. A hand in doubt is searched again from its middle, which even a wrong pose shows."""
+        first = self._in_rounds(frame, place, wanted)
+        if first is None or self._is_decided(first, self.settings.rounds.certain):
+            return first
+        second = self._in_rounds(frame, place._replace(centre=first.centre), wanted)
+        return second if second and second.confidence > first.confidence else first
 
     def onward(self, frame: Frame, last: Attempt, wanted: Wanted) -> Attempt | None:
         """From a hand that was right a moment ago."""
@@ -116,6 +111,19 @@ class Search:
             state.resize(hand, anatomy.SIZE if wanted.shape is None else wanted.shape[0])
         return Detection(hand, attempt.confidence, attempt.cost, attempt.hidden, attempt.observation.camera, attempt)
 
+    def _in_rounds(self, frame: Frame, place: Place, wanted: Wanted) -> Attempt | None:
+        """The best starts; and, while they lead to what may be a hand but not to a sure pose, the next best."""
+        if (observation := self._detector.observe(frame, place, wanted)) is None:
+            return None
+        rounds, schedule, best = self.settings.rounds, self._mode.afresh, None
+        for starts in islice(_starts(observation, schedule, wanted), rounds.most):
+            other = self._pursue(observation, starts, schedule, None)
+            settled = best is not None and best.cost * rounds.gain <= other.cost
+            best = self._better(best, other) if best else other
+            if (settled and best.cost < rounds.good_cost) or self._is_decided(best, rounds.sure):
+                break
+        return best
+
     def _pursue(self, observation: Observation, starts: Array, schedule: Schedule, last: Attempt | None) -> Attempt:
         pursuit = self.pursuit(observation, starts, last)
         for done, steps in (("initialiser", schedule.refine), ("specialists", schedule.fit), ("fit", schedule.finish)):
@@ -140,11 +148,11 @@ class Search:
         states, costs = np.stack([first.state, second.state]), np.array([first.cost, second.cost], np.float32)
         return self.with_lead(best, min(best.clues.item(LEAD), lead_of(states, costs, rounds.rival, rounds.most_lead)))
 
-    def _is_decided(self, best: Attempt) -> bool:
+    def _is_decided(self, best: Attempt, enough: float) -> bool:
         rounds = self.settings.rounds
         if best.hand_odds < rounds.hopeless:
             return self.verdict.on_place(best.clues, math.hypot(*best.centre.tolist())) < rounds.promising
-        return best.confidence > rounds.sure
+        return best.confidence >= enough
 
     def _hands(self, attempts: Iterable[Attempt], most: int) -> list[Attempt]:
         """It takes no more attempts once enough hands are clear."""

@@ -34,6 +34,7 @@ class RoundSettings(NamedTuple):
     promising: float = NEVER  # unless, before the search, they were above these
     good_cost: float = 0.0  # below this, a round that does not cut the cost
     gain: float = 0.9  # to this share is the last
+    certain: float = 0.0  # below this confidence, the search is repeated from the middle of the hand that it found
     rival: float = 35.0  # [mm] the mean joint distance from which a pose is another; a little less than lost
     most_lead: float = 0.7  # [log of a ratio of costs] a rival that costs twice as much is as good as none
     usual_lead: float = 0.5  # the same, assumed for a followed hand, which has no rivals
@@ -72,7 +73,8 @@ class VerdictSettings(NamedTuple):
     members: int = 1  # perceptrons whose mean says each
     clipped: float = 0.0  # [percent] of each clue's range at either end; hidden units go astray outside it
     misfit_penalty: float = 0.0  # [log odds] for each unit of cost above the mode's worst
-    lump_penalty: float = 0.0  # [log odds] if the early clues speak against a hand; in full from log odds of -1
+    lump_penalty: float = 0.0  # [log odds] for a new hand whose early clues leave doubt: it starts
+    lump_odds: float = 0.0  # where they give these log odds, and counts in full from 1 less
     far: float = NEVER  # [mm] each metre beyond this takes 1 off the log odds
 
 

@@ -47,9 +47,8 @@ class Verdict(NamedTuple):
 
     def lump_penalty(self, clues: Array, distance: float) -> float:
         """What to take off the log odds of a new hand if its place did not look like one before the fit."""
-        return self.settings.lump_penalty and self.settings.lump_penalty * min(
-            max(-self.on_place(clues, distance), 0), 1
-        )
+        most, odds = self.settings.lump_penalty, self.settings.lump_odds
+        return most and most * min(max(odds - self.on_place(clues, distance), 0), 1)
 
     def _clipped(self, clues: Array) -> Array:
         return np.minimum(np.maximum(clues, self.limits[0]), self.limits[1]) if self.limits else clues

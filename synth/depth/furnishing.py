@@ -31,17 +31,17 @@ class Furnishing:
 
     def _put(self, where: Array, axes: Array) -> None:
         rng, down, kind = self._rng, axes[:, 2], self._rng.random()
-        if kind < 0.15:
+        if kind < 0.3:
             self._put_vessel(where, axes)
-        elif kind < 0.42:
+        elif kind < 0.52:
             halves = 8 + 90 * rng.random(3) ** 2
             self._boxes.append(box(where - halves[2] * down, halves, axes))
-        elif kind < 0.6:  # a toy, a shoe or a cloth
+        elif kind < 0.68:  # a toy, a shoe or a cloth
             heap = rng.normal(0, rng.uniform(12, 40), (5, 2, 4))
             heap[..., 3] = rng.uniform(8, 38, (5, 1))
             self.capsules.append(heap + (*where - 25 * down, 0))
-        else:  # a ball or a bottle that stands, or a tool that lies
-            stands = kind < 0.82
+        else:  # a ball or a post that stands, or a tool that lies
+            stands = kind < 0.84
             radius = rng.uniform(18, 55) if stands else rng.uniform(6, 24)
             start = where - radius * down
             for along in [-down] if stands else map(unit, rng.normal(size=(rng.integers(1, 5), 2)) @ axes[:, :2].T):
@@ -49,7 +49,7 @@ class Furnishing:
                 self.capsules.append(np.array([[(*start, radius), (*end, radius * rng.uniform(0.5, 1.2))]]))
 
     def _put_vessel(self, where: Array, axes: Array) -> None:
-        vessel = clutter.vessel(self._rng)
+        vessel = (clutter.vessel if self._rng.random() < 0.45 else clutter.bottle)(self._rng)
         vessel[..., :3] = where + vessel[..., :3] @ axes.T
         self.capsules.append(vessel)
 
@@ -58,9 +58,9 @@ class Furnishing:
         for _ in range(rng.integers(3) if clear else rng.integers(1, 6)):
             away = clutter.directions((), rng) * (rng.uniform(330, 700) if clear else rng.uniform(0, 350))
             where = self._centre + (*away[:2], abs(away[2]) + 100 * clear)
-            if (kind := rng.random()) < 0.08:
+            if (kind := rng.random()) < 0.16:
                 self._put_vessel(where, from_vectors(rng.normal(0, 1.5, 3)))
-            elif kind < 0.58:
+            elif kind < 0.61:
                 self.capsules.append(clutter.things(1, rng)[0] + (*where, 0))
             else:
                 self._boxes.extend(clutter.heap(where, rng))

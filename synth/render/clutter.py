@@ -65,6 +65,17 @@ def vessel(rng: Generator) -> Array:
     return out
 
 
+def bottle(rng: Generator) -> Array:
+    """A bottle, a jar or a can (C, 2, 4), round or flattened, that stands on the origin and rises towards -z."""
+    width, neck, staves = rng.uniform(20, 42), min(rng.uniform(0.2, 1.3), 1), np.exp(2j * np.pi * np.arange(16) / 16)
+    widths = width * np.array([1, rng.uniform(0.7, 1.1), rng.uniform(0.9, 1.15), neck, neck, 0])
+    heights = rng.uniform(80, 250) * np.array([0, rng.uniform(0.25, 0.55), rng.uniform(0.6, 0.8), 0.88, 1, 1])
+    rings = np.empty((len(staves), len(widths), 4))
+    rings[..., :2] = np.c_[staves.real, staves.imag * min(rng.uniform(0.3, 1.3), 1)][:, None] * widths[:, None]
+    rings[..., 2], rings[..., 3] = -heights, 0.3 * width
+    return np.stack([rings[:, :-1], rings[:, 1:]], axis=2).reshape(-1, 2, 4)
+
+
 def heap(middle: Array, rng: Generator) -> Array:
     """One to five boxes (N, 5, 3), mostly about a hand's size, in a row or anyhow."""
     turns = to_matrices(rng.normal(size=4) + rng.normal(0, 0.7 * rng.random() ** 2, (rng.integers(1, 6), 4)))
