@@ -61,7 +61,8 @@ class DepthDetector:
         for seed in find_seeds(frame, self._verdict.finder_layers, self._settings.finder):
             if (seed[PEAK] > settings.stranger or not is_beyond(seed[:PEAK], settings.span)) and is_fresh(seed[:PEAK]):
                 place = glance(seed[:PEAK], seed[PEAK:])
-                if place.odds > settings.hopeless and _apart(place.centre, seed[:PEAK]) > settings.unsettled:
+                hopeless = settings.hopeless_further if taken else settings.hopeless
+                if place.odds > hopeless and _apart(place.centre, seed[:PEAK]) > settings.unsettled:
                     place = glance(place.centre, seed[PEAK:])
                 if place.odds > settings.likely:
                     yield from give(place)

@@ -45,7 +45,8 @@ class GlanceSettings(NamedTuple):
 
     on_hand: float = 25.0  # [mm] a seed this near the skin of a known hand or of its forearm is a part of it
     unsettled: float = 15.0  # [mm] a move of the middle that calls for a second glance,
-    hopeless: float = -7.0  # unless the log odds are so low that it cannot help
+    hopeless: float = -7.0  # unless the log odds are so low that it cannot help;
+    hopeless_further: float = -3.0  # or this low, once a hand is found: most frames have no other
     likely: float = 0.0  # searched at once, which spares the other seeds
     possible: float = -2.0  # searched after the likely ones,
     beside: float = 180.0  # [mm] but a further hand only this near another, which may hide a part of it
