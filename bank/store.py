@@ -15,7 +15,7 @@ from rbfhand.errors import InputError, check_format
 from rbfhand.rbf.network import ARTICULATION, CLUSTER, INITIALISER, ROTATION, Network
 from rbfhand.rbf.projection import Projection
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "bank.json"
 GRID = ("descriptors", "targets", "sums")  # arrays (rotations, articulations, ...), checked cell by cell
 _STORED_AS = {  # tables, and a kind of network, that have other names in the files

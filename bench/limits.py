@@ -13,14 +13,14 @@ import numpy as np
 from rbfhand.bank.default import open_networks
 from rbfhand.bench.speed import reference_ms
 from rbfhand.bench.tables import Table, markdown
-from rbfhand.depth import initialiser
+from rbfhand.depth.encoder import ENCODER, Encoder
 from rbfhand.depth.objective import DepthObjective
 from rbfhand.depth.sensor import DEPTH
 from rbfhand.depth.settings import ALL_POINTS
 from rbfhand.depth.view import DepthView
 from rbfhand.hand import state
 from rbfhand.hand.anatomy import CAPSULES
-from rbfhand.rbf.network import INITIALISER, ROTATION
+from rbfhand.rbf.network import ROTATION
 from rbfhand.rbf.projection import Projection
 from rbfhand.search.hypotheses import hypotheses_of
 from rbfhand.synth.depth import scenes
@@ -61,10 +61,8 @@ def _depth(arithmetic: float, memory: float) -> Iterator[list[str]]:
     samples, chosen = close.project(features), iter(rng.integers(len(tables["rotations"]), size=(_REPEATS, _STATES, 1)))
     size, name = _STATES * networks.get(ROTATION).memory.nbytes, "14 specialists, one sample each"
     yield _row(name, lambda: networks.poll(ROTATION, next(chosen), samples), size, "GB/s", memory)
-    first, queries = networks.get(INITIALISER), initialiser.posed(initialiser.QUERIES.reshape(-1, 3, 3))
-    asked = Projection.named(tables, "wide").project(view.wide_features(queries))
-    work = first.centres * (asked.size + len(asked) * first.outputs)
-    yield _row("The depth initialiser, 24 queries", lambda: first.predict(asked), work, "G/s", 2 * arithmetic)
+    network, patch = Encoder().encoder, np.zeros((ENCODER.side, ENCODER.side, ENCODER.channels), np.float32)
+    yield _row("The depth encoder", lambda: network(patch), network.multiply_adds, "G/s", arithmetic)
     work = 2 * np.count_nonzero(features.reshape(_STATES, -1, 2).any(2)) * samples.shape[1]
     yield _row("Projecting 14 depth descriptors", lambda: close.project(features), work, "G/s", 2 * arithmetic)
     objective, work = DepthObjective(tables, DEPTH.settings), _STATES * ALL_POINTS * len(CAPSULES) * _MATCH

@@ -18,19 +18,19 @@ _SHARED = (
 )
 _UNRELATED = (
     *("__init__", "__main__", "digest", "sensor", "settings", "focal"),
-    *("paper", "paper_recipe", "training_sets", "tracked", "inverse"),
+    *("train_encoder", "paper", "paper_recipe", "training_sets", "tracked", "inverse"),
 )
 
 
 def digest_of(sensor: Sensor) -> str:
-    """Of its settings, and of that code without its comments, docstrings, annotations and imports."""
+    """Of its settings, its other networks, and that code without its comments, docstrings, annotations and imports."""
     own = (name.partition(":")[0] for name in (type(sensor).__module__, sensor.simulator))
     packages = [*(name.rpartition(".")[0] or name for name in own), *(f"rbfhand.{name}" for name in _SHARED)]
     digest = hashlib.sha256(repr(replace(sensor.settings, tracking=None, focal=None)).encode())  # type: ignore[arg-type]
     for file in (file for package in packages for file in _files(package) if file.stem not in _UNRELATED):
         digest.update(repr(list(_meaning(ast.parse(file.read_bytes())))).encode())
-    for method in sorted(set(sensor.settings.gestures.methods) & set(CNNS)):
-        digest.update(shipped(method).read_bytes())
+    for file in (*map(shipped, sorted(set(sensor.settings.gestures.methods) & set(CNNS))), *sensor.feature_weights):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
 

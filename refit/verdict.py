@@ -14,23 +14,17 @@ from rbfhand.search.detection import Wanted
 from rbfhand.search.driver import Search
 from rbfhand.search.sensor import Sensor
 from rbfhand.search.settings import NEVER, VerdictSettings
-from rbfhand.search.verdict import PRESENCE, Verdict
+from rbfhand.search.verdict import Verdict
 from rbfhand.synth.simulator import simulator_of
 
 _MODES = True, False  # with the fit and without
 
 
 class _Undecided(Verdict):
-    """To gather attempts with, so that the new weights do not depend on the old: it goes by the initialiser alone."""
+    """To gather attempts with, so that the new weights do not depend on the old."""
 
     def on_attempt(self, clues: Array, cost: float, distance: float) -> tuple[float, float]:
         return -10.0, -cost  # of two searches for one hand, the better fit counts
-
-    def on_place(self, clues: Array, distance: float) -> float:
-        return 7 * clues.item(PRESENCE) - 5 - self._far(distance)
-
-    def lump_penalty(self, clues: Array, distance: float) -> float:
-        return 0.0
 
 
 def fitted_verdicts(sensor: Sensor, bank: Bank, finder: list[Array]) -> dict[bool, Verdict]:
@@ -50,7 +44,7 @@ def _attempts(sensor: Sensor, bank: Bank, finder: list[Array], batch: int) -> li
     with_hands, settings, networks, tables = batch % 2 == 0, sensor.settings.verdict, NetworkCache(bank), []
     scenes = simulator_of(sensor).verdict_scenes(batch, with_hands)
     for fit in _MODES:
-        search, rows = Search(sensor, networks, fit, _Undecided([], [], [], settings, NEVER, finder)), []
+        search, rows = Search(sensor, networks, fit, _Undecided([], [], settings, NEVER, finder)), []
         for pixels, hands in zip(scenes.frames, scenes.states.reshape(len(scenes.frames), -1, STATE), strict=True):
             truths = joints_of(hands[np.isfinite(hands[:, 0]) & with_hands])
             reaches = settings.near[0] + settings.near[1] * np.linalg.norm(truths.mean(1), axis=1)
@@ -74,8 +68,7 @@ def _fitted(rows: Array, settings: VerdictSettings, worst_cost: float, finder: l
     plain = (near == right) | settings.learns_lost
     hand = _layers(clues[plain], near[plain], settings.hand_units, settings.members)
     pose = _layers(clues[near], right[near], settings.pose_units, settings.members)
-    place = _layers(clues[:, : settings.early_clues], near, settings.hand_units, 1) if settings.early_clues else []
-    return Verdict(limits, side_by_side([hand, pose]), place, settings, worst_cost, finder)
+    return Verdict(limits, side_by_side([hand, pose]), settings, worst_cost, finder)
 
 
 def _layers(clues: Array, labels: Array, units: int, members: int) -> list[Array]:

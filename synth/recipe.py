@@ -20,7 +20,6 @@ _DIGIT_ANGLES = 48
 _PRIOR_SAMPLES, _GAUSSIANS = 6144, 10
 _FIRMNESS = np.array([1, 1, 1, 2, 3, 1, 2])  # banks exaggerate how shapes vary; the fit should not
 _UNSEEN = 0.08  # no pool holds every pose, so the prior is this much wider than the pool [rad]
-_EXTRA_SHARE = 0.11  # of the root mean square
 
 
 class Bounds(NamedTuple):
@@ -71,17 +70,12 @@ def quantise(descriptors: Array, targets: Array) -> Samples:
     return np.rint(descriptors).clip(-127, 127).astype(np.int8), targets.astype(np.float16)
 
 
-def learn_projection(name: str, batches: Iterable[Array], size: int, extras: int = 0) -> Tables:
-    """The tables of a `Projection`: the features' first principal components.
-
-    The last `extras` features have units of their own, and are each given a set share of the others' variance.
-    """
+def learn_projection(name: str, batches: Iterable[Array], size: int) -> Tables:
+    """The tables of a `Projection`: the features' first principal components."""
     features = np.concatenate(list(batches))
     mean = features.mean(0)
     features -= mean
-    weights, main = np.ones_like(mean), len(mean) - extras
-    weights[main:] = _EXTRA_SHARE * np.sqrt(features[:, :main].var(0).sum()) / features[:, main:].std(0)
-    components = (randomized_svd(features * weights, size, n_oversamples=32, n_iter=2, random_state=0)[2] * weights).T
+    components = randomized_svd(features, size, n_oversamples=32, n_iter=2, random_state=0)[2].T
     components = np.ascontiguousarray(components * (120 / np.abs(features @ components).max()))
     return {f"{name}_components": components, f"{name}_offset": -mean @ components}
 

@@ -22,7 +22,7 @@ _TIMED = 6  # networks of each kind
 
 
 class _QuickDepth(DepthRecipe):
-    grid, start_batches, start_centres = (384, 96), 90, 1280
+    grid, start_batches, start_centres = (384, 96), 32, 512
 
 
 class _QuickPaper(PaperRecipe):

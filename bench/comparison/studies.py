@@ -68,10 +68,10 @@ def depth_studies(banks: Banks, count: int) -> Iterator[Study]:
         )
     yield "Depth, the 2019 paper's method: epochs", rows
     mode, rows = DEPTH.settings.with_fit, []
-    for starts in (2, 5, 15, 30):
+    for starts in (1, 2, 4, 8):
         settings = replace(DEPTH.settings, with_fit=mode._replace(afresh=mode.afresh._replace(starts=(starts, starts))))
         rows.append(_row(starts, located(Search(DepthSensor(settings), networks)), frames))
-    yield "Depth: starts in a round", rows
+    yield "Depth: starts in a round, at most", rows
     rows = []
     for megabytes in (8, 64, 256, 1024):
         cache = banks["rbfn"].networks(megabytes)

@@ -1,39 +1,44 @@
-"""What the verdict goes by: the initialiser's and the finder's opinions, the shape, the fit, and the lead."""
+"""What the verdict goes by: the encoder's and the initialiser's opinions, the fit, the arm, and the lead."""
 
 import math
 
 import numpy as np
 
 from rbfhand.arrays import Array, read_only
+from rbfhand.depth.encoder import Encoding
 from rbfhand.depth.energy import FREE_SPACE, GAP, NEAREST, PLAUSIBILITY, POINTS, Work
-from rbfhand.depth.shape_statistics import STATISTICS
 from rbfhand.depth.support import ARM_CLUES, SKIN_CLUES, arm_support, skin_support
 from rbfhand.depth.view import DepthView
 from rbfhand.hand.anatomy import HAND_CAPSULES, SIZE
-from rbfhand.hand.kinematics import nodes_of
+from rbfhand.hand.kinematics import joints_of, nodes_of
 from rbfhand.hand.state import scale_of, turned
 from rbfhand.kernels.jit import ZERO, f32, kernel
-from rbfhand.search.verdict import LEAD, PRESENCE
+from rbfhand.search.hypotheses import SCORE
+from rbfhand.search.verdict import LEAD
 
-FOUND, _PIXEL, _SHAPE, EARLY = slice(1, 3), 3, 4, 4 + STATISTICS
-_SKIN = EARLY + 10
+LEARNED = 5  # clues, which come first
+_PIXEL, _OVERRULED, _FIT = range(LEARNED, LEARNED + 3)
+_SKIN = _FIT + 10
 _ARM = _SKIN + SKIN_CLUES
 _CLUES = _ARM + ARM_CLUES + 1
 
 
-def early_clues(view: DepthView, present: float, found: Array) -> Array:
-    """What is known of a place before it is searched. The rest is 0."""
-    out = np.zeros(_CLUES, np.float32)
-    out[PRESENCE], out[FOUND], out[_SHAPE:EARLY] = min(present, 1), found, view.statistics
-    out[_PIXEL] = math.log(view.distance / view.camera.fx)
-    return out
+def learned_clues(encoding: Encoding, starts: Array, hand: Array) -> Array:
+    """Both networks' log odds, the error to expect, and `hand`'s distance from the nearest start, with its score."""
+    apart = np.linalg.norm(joints_of(starts) - joints_of(hand), axis=2).mean(1)
+    nearest = (apart - 10 * starts[:, SCORE]).argmin()
+    return np.array(
+        [encoding.place_odds, encoding.odds, encoding.log_error, math.log(apart[nearest] + 5), starts[nearest, SCORE]],
+        np.float32,
+    )
 
 
-def all_clues(view: DepthView, present: float, found: Array, lead: float, hand: Array, work: Work) -> Array:
+def all_clues(view: DepthView, learned: Array, lead: float, hand: Array, work: Work) -> Array:
     """`work` is as scoring `hand` on all of the view's evidence left it."""
-    out = early_clues(view, present, found)
-    out[LEAD] = lead
-    _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out[EARLY:])
+    out = np.zeros(_CLUES, np.float32)
+    out[:LEARNED], out[LEAD] = learned, lead
+    out[_PIXEL], out[_OVERRULED] = math.log(view.distance / view.camera.fx), view.overruled
+    _measure(hand, work.local, work.parts, f32(view.count * (view.distance / view.focal / SIZE) ** 2), out[_FIT:])
     skin_support(nodes_of(hand), view.patch, view.focal, out[_SKIN:])
     pixels, unit, nodes = read_only(view.frame.pixels), f32(view.frame.unit), nodes_of(turned(hand, view.axes))
     arm_support(nodes, pixels, unit, view.camera.intrinsics, np.empty(16, np.float32), out[_ARM:])

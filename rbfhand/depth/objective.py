@@ -1,17 +1,19 @@
 """The fit of hypotheses to depth: `energy` with a bank's prior, and fresh starts for single digits."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.energy import GAP, SPARE, Evidence, Work, X, Y, Z, evaluate, localise, loss, match, trespass
+from rbfhand.depth.initialiser import Opinion
 from rbfhand.depth.settings import DepthSettings, EnergySettings
 from rbfhand.depth.view import DepthView
 from rbfhand.hand.anatomy import CAPSULES, FIRST_PAD
 from rbfhand.hand.kinematics import articulate, nodes_of
 from rbfhand.hand.solver import Prior, place_probes
-from rbfhand.hand.state import ANGLES, FINGERS, neutral, scale_of
+from rbfhand.hand.state import ANGLES, FINGERS, SIZE, neutral, scale_of
 from rbfhand.kernels.jit import ONE, ZERO, f32, fixed_kernel
 from rbfhand.kernels.simd import LANES
 from rbfhand.search.detection import Wanted
@@ -36,12 +38,19 @@ class DepthObjective:
             )
             for digit in range(5)
         ]
+        self._usual_precision = np.linalg.inv(np.linalg.inv(tables["prior_precisions"]).mean(0))[None].copy()
         self.any_hand = self.prior(Wanted())
 
-    def prior(self, wanted: Wanted, cost: float = 1.0) -> Prior:
-        """The prior for a frame on which a good fit costs about so much."""
+    def prior(self, wanted: Wanted, cost: float = 1.0, opinion: Opinion | None = None) -> Prior:
+        """The prior for a frame on which a good fit costs about so much: the pool's, or one around an opinion."""
         least, most = self._settings.good_costs
-        prior = Prior.of(self._tables, self._settings.prior_weight * min(max(cost, least), most))
+        weight = self._settings.prior_weight * min(max(cost, least), most)
+        prior = Prior.of(self._tables, weight)
+        if opinion:
+            mean = opinion.hand[None, ANGLES:].copy()
+            mean[0, SIZE - ANGLES] = math.log(opinion.hand[SIZE])
+            weight *= self._settings.firmness * math.exp(-2 * opinion.encoding.log_error)
+            prior = Prior(mean, self._usual_precision, np.zeros(1, np.float32), weight)
         return prior if wanted.shape is None else prior.with_shape(wanted.shape, wanted.certainty)
 
     def fit(self, view: DepthView, hypotheses: Array, prior: Prior, points: int, steps: int) -> None:

@@ -137,6 +137,31 @@ def _add_fingertips(patch: Array, pixels: Array, queue: Array, count: int) -> No
 
 
 @kernel
+def overrule(
+    patch: Array, focal: float, distance: float, seen: tuple[Array, float, Array, Array], margin: float, kept: Array
+) -> float:
+    """Drop from what `isolate` has `kept` the pixels that a mask is against by a `margin`, and add those it is for.
+
+    `seen` has the rotation to the mask's frame, its millimetres for a tangent of 1, its `Fovea.indices`, and the mask.
+    Returns the share that was dropped.
+    """
+    (turn, span, indices, mask), reach = seen, f32(REACH) * distance / (focal * f32(PIXEL))
+    middle, last, joined, dropped = f32(len(indices) // 2), f32(len(indices) - 1), 0, 0
+    for v in range(1, PATCH - 1):
+        y = (f32(v) - f32(MIDDLE)) / focal
+        for u in range(1, PATCH - 1):
+            z, x = patch[v, u], (f32(u) - f32(MIDDLE)) / focal
+            if z > 0 and (x * x + y * y) * z * z + (z - distance) ** 2 < reach * reach:
+                gain = span / (turn[2, 0] * x + turn[2, 1] * y + turn[2, 2])
+                column = min(max((turn[0, 0] * x + turn[0, 1] * y + turn[0, 2]) * gain + middle, ZERO), last)
+                row = min(max((turn[1, 0] * x + turn[1, 1] * y + turn[1, 2]) * gain + middle, ZERO), last)
+                odds, was = mask[indices[np.uint32(row)], indices[np.uint32(column)]], kept[v, u]
+                kept[v, u] = z if odds > margin else -abs(was) if odds < -margin else was
+                joined, dropped = joined + (was > 0), dropped + (was > 0) * (odds < -margin)
+    return dropped / max(joined, 1)
+
+
+@kernel
 def outline(patch: Array, kept: Array, distance: float, maps: Array) -> None:
     """Fill `maps` (3, PATCH, PATCH) with where a hand may be.
 

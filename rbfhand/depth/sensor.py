@@ -3,6 +3,7 @@
 import numpy as np
 
 from rbfhand.arrays import Array
+from rbfhand.depth.encoder import WEIGHTS
 from rbfhand.depth.holes import mended
 from rbfhand.depth.resample import FARTHEST
 from rbfhand.depth.settings import SETTINGS, DepthSettings
@@ -19,7 +20,7 @@ _SHORTEST_SIDE = 32
 
 class DepthSensor(Sensor):
     name, methods = "depth", ("rbfn", "paper")
-    oldest_bank = 2
+    oldest_bank, feature_weights = 3, (WEIGHTS,)
     simulator = "rbfhand.synth.depth.simulator:DepthSimulator"
     normalised_advice = "for metres, give --depth-unit 1000"
     readings, absence_advice = "depths of {:.4g} to {:.0f} mm", "--depth-unit and the camera"

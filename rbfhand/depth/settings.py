@@ -36,29 +36,35 @@ class FinderSettings(NamedTuple):
     fading: float = 500.0  # [mm] each such step takes 1 off the log odds
     unlikely: float = -2.0  # [log odds] spots below this make no seed
     reach: float = 60.0  # [mm] of the spots that make one seed
-    apart: float = 85.0  # [mm] between seeds; the initialiser finds a hand's middle from that far
-    most: int = 6  # seeds in a frame; each costs a glance of the initialiser
+    apart: float = 85.0  # [mm] between seeds; the localiser finds a hand's middle from that far
+    most: int = 6  # seeds in a frame; each costs a glance of the localiser
 
 
 class GlanceSettings(NamedTuple):
     """From seeds to places. The thresholds are log odds of a hand."""
 
-    on_hand: float = 25.0  # [mm] a seed this near the skin of a known hand or of its forearm is a part of it
-    unsettled: float = 15.0  # [mm] a move of the middle that calls for a second glance,
-    hopeless: float = -7.0  # unless the log odds are so low that it cannot help;
-    hopeless_further: float = -3.0  # or this low, once a hand is found: most frames have no other
+    on_hand: float = 20.0  # [mm] a seed this near the skin of a known hand or of its forearm is a part of it
+    most: int = 3  # glances of the localiser from one seed
+    settled: float = 12.0  # [mm] a shorter move is the last,
+    hopeless: float = -4.0  # as is one that ends below this,
+    hopeless_further: float = -1.5  # or below this once a hand is found: most frames have no other
     likely: float = 0.0  # searched at once, which spares the other seeds
-    possible: float = -2.0  # searched after the likely ones,
-    beside: float = 180.0  # [mm] but a further hand only this near another, which may hide a part of it
-    last_resort: float = -4.5  # searched if there is no other place: a fist looks like any lump
-    span: float = 600.0  # [mm] a further hand is seldom this far from the others,
-    stranger: float = 1.8  # so there a seed needs these log odds
-    same_place: float = 60.0  # [mm] searches from nearer than this end alike
+    possible: float = -1.0  # searched after the likely ones
+    last_resort: float = -4.0  # searched if there is no other place: a fist looks like any lump
+    same_place: float = 50.0  # [mm] searches from nearer than this end alike
+
+
+class EncoderSettings(NamedTuple):
+    no_hand: float = -3.5  # [log odds] below this nothing is fitted,
+    no_further_hand: float = -1.0  # or below this once a hand is found
+    mask_margin: float = 0.7  # [log odds] from which the mask overrules what is joined to a hand's middle
+    crowded: float = 0.08  # [share] of a followed hand's pixels; if the mask dropped more, the next frame needs one too
 
 
 class StartSettings(NamedTuple):
     apart: float = 35.0  # [degrees] between starts; the specialists make up for less
-    least_presence: float = 0.25  # answers are divided by the presence, but by no less, or noise would grow
+    doubt: float = 0.01  # the chance that each class has in any case, since real frames are not simulated ones
+    rivalry: float = 3.3  # [log of a ratio of chances] starts within this of each other are tried in one round
 
 
 class EnergySettings(NamedTuple):
@@ -83,6 +89,7 @@ class FitSettings(NamedTuple):
     descent: Descent = Descent(damping=0.004, after_gain=0.6, after_loss=4.0, settled=0.002)
     prior_weight: float = 0.025  # the cost of one unit of log likelihood, as a share of what a good fit costs
     good_costs: tuple[float, float] = 0.4, 2.0  # [mm] the range of that, from the best camera to the worst
+    firmness: float = 0.8  # of the prior around the initialiser's answer, at an expected error of 20 mm
     worth_trying: float = 0.2  # [mm] a digit's fresh start is polished if it costs at most this much more,
     digit_steps: int = 3  # with so many steps
 
@@ -109,26 +116,27 @@ class TakeShape(Step):
 class DepthSettings(Settings):
     finder: FinderSettings = FinderSettings()
     glances: GlanceSettings = GlanceSettings()
+    encoder: EncoderSettings = EncoderSettings()
     starts: StartSettings = StartSettings()
     energy: EnergySettings = EnergySettings()
     fit: FitSettings = FitSettings()
 
 
-_SCORE_WEIGHT = 1.5  # [mm] what the initialiser's score is worth beside the cost of an unfitted hand
-_FITTED_SCORE_WEIGHT = 1.0  # [mm] and beside that of a fitted one
+_SCORE_WEIGHT = 0.3  # [mm] what a start's log chance is worth beside the cost of an unfitted hand
+_FITTED_SCORE_WEIGHT = 0.12  # [mm] and beside that of a fitted one
 _MET = 25.0  # [degrees] the fit turns hypotheses that are nearer than this into one
-_STARTS = 8, 12  # more gain nothing
+_STARTS = 3, 4  # more gain nothing
 _BY_ROTATION = Consult(ROTATION)
 _BY_ARTICULATION = Consult(ARTICULATION, say=0.5)  # it has seen little but its own angles
 
 
 def _refine(score: Fit) -> Steps:
     """The paper's loop, for two epochs. Starts that have met are one."""
-    return _BY_ROTATION, _BY_ROTATION, score, Keep(6, _SCORE_WEIGHT, _MET), _BY_ARTICULATION, _BY_ROTATION
+    return _BY_ROTATION, _BY_ROTATION, score, Keep(4, _SCORE_WEIGHT, _MET), _BY_ARTICULATION, _BY_ROTATION
 
 
 # A right rotation with wrong fingers costs as much as its mirror image, so each finalist's digits are retried.
-_FIT = Fit(2, 96), WeighPrior(), Keep(4, _FITTED_SCORE_WEIGHT, _MET), RetryDigits(64), Fit(2, 160)
+_FIT = Fit(2, 96), WeighPrior(), Keep(3, _FITTED_SCORE_WEIGHT, _MET), RetryDigits(64), Fit(2, 160)
 # A hand that was right a moment ago is well aligned, so the specialists are worth asking again.
 _RECOVER = SecondOpinion(Consult(ROTATION, 2)), Fit(3, 96), Keep(1), RetryDigits(128), Fit(2, ALL_POINTS)
 _SCORE = Fit(0, 128, any_hand=True)
@@ -171,25 +179,24 @@ SETTINGS = DepthSettings(
     ),
     places=PlaceSettings(
         most=3,  # a fourth is hardly ever the first hand
-        threshold=0.5,  # at this, about one simulated room in a hundred shows a false hand
+        threshold=0.5,  # at this, under one simulated room in a hundred shows a false hand
         clear=2.5,  # more than nine to one
         most_hands=MOST_HANDS,
         clearly=0.85,  # a right pose costs this little beside its mirror image in most frames
         opposite=0.85,  # two hands are mostly one person's
-        upset=2.5,  # the early clues seldom err by more
+        upset=4.0,  # the localiser seldom errs by more
         continuity=2.5,  # keeps a hand that closes into a fist,
         steady_cost=1.2,  # but not what it leaves behind
     ),
     rounds=RoundSettings(
         most=2,  # rounds at one place, for a hand that is hard to start
         sure=0.3,  # above this, a second search gains more than further starts
-        certain=0.95,  # from a place that is off the hand's middle, a wrong pose can look nearly this sure
-        hopeless=-5.0,  # a wrong pose of a real hand can get this, and most clutter less
-        promising=0.7,  # two to one: then a poor fit is more likely a wrong start than no hand
+        certain=0.9,  # from a place that is off the hand's middle, a wrong pose can look nearly this sure
+        hopeless=-3.0,  # a wrong pose of a real hand can get this, and most clutter less
         good_cost=1.9,  # [mm] about that of a right pose on a real camera
     ),
     verdict=VerdictSettings(
-        batches=44,  # about 50,000 attempts
+        batches=44,  # about 16,000 attempts
         near=(70.0, 0.0),  # as for places
         learns_elsewhere=True,  # arms and things beside a hand are the usual mistakes
         learns_lost=False,  # their residuals are those of things
@@ -198,10 +205,9 @@ SETTINGS = DepthSettings(
         pose_units=24,
         members=4,  # each alone errs in places of its own
         clipped=0.5,
-        early_clues=29,  # the initialiser's opinion, the finder's, and the shape statistics
         misfit_penalty=3.0,  # real clutter can fit worse than any simulated thing
-        lump_penalty=2.5,  # and a bottle can fit as well as a fist
-        lump_odds=1.5,  # most hands' places have far more
+        lump_penalty=2.5,  # and a real lump can look like a fist to the encoder and to the fit,
+        lump_odds=4.0,  # but seldom to the localiser too; most hands' places have more
         far=1000.0,  # most of a room is far, and most hands are near
     ),
     tracking=TrackingSettings(

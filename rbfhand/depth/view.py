@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.depth import cloud, relief, segment, shape_statistics, voxels
+from rbfhand.depth import cloud, segment, voxels
+from rbfhand.depth.encoder import FINE
 from rbfhand.depth.energy import Evidence
+from rbfhand.depth.fovea import Aim
 from rbfhand.depth.resample import resample
 from rbfhand.depth.settings import ALL_POINTS
 from rbfhand.geometry.rotations import axes_towards
@@ -16,10 +19,17 @@ from rbfhand.hand.state import turned
 from rbfhand.kernels.jit import f32, kernel
 from rbfhand.search.detection import Frame
 
-WIDE_FEATURES = relief.FEATURES + shape_statistics.STATISTICS
 _FEWEST_POINTS = 30
 # Fractions of which every prefix is spread evenly over [0, 1).
 _SPREAD = np.arange(ALL_POINTS) * 0.6180339887 % 1
+
+
+class Mask(NamedTuple):
+    """The encoder's."""
+
+    aim: Aim
+    odds: Array
+    margin: float  # log odds within this of 0 say nothing
 
 
 class DepthView:
@@ -27,9 +37,12 @@ class DepthView:
 
     States and points are in that camera's frame, whose axes are the columns of `axes`. `scale` is
     the expected hand size as a multiple of 180 mm. `others` are the states of hands to leave out, in the camera frame.
+    A `mask` overrules what is joined to the middle, and `overruled` is the share of that which it drops.
     """
 
-    def __init__(self, frame: Frame, centre: Array, scale: float = 1.0, others: Sequence[Array] = ()) -> None:
+    def __init__(
+        self, frame: Frame, centre: Array, scale: float = 1.0, others: Sequence[Array] = (), mask: Mask | None = None
+    ) -> None:
         assert frame.camera
         self.axes, distance = axes_towards(centre)
         self.frame, self.camera, self.distance = frame, frame.camera, f32(distance)
@@ -41,32 +54,15 @@ class DepthView:
         self._points = np.empty((3, cloud.MOST_POINTS), np.float32)
         queue = np.empty(self.patch.size + 1, np.int32)
         segment.isolate(self.patch, self.focal, self.distance, self._points, queue, self.kept)
+        self.overruled = 0.0
+        if mask:
+            seen = mask.aim.axes.T.dot(self.axes), f32(mask.aim.distance / mask.aim.scale), FINE.indices, mask.odds
+            self.overruled = segment.overrule(self.patch, self.focal, self.distance, seen, f32(mask.margin), self.kept)
         self.count = cloud.gather(self.kept, self.focal, self._points)
         self.is_empty = self.count < _FEWEST_POINTS
 
     def close_features(self, states: Array) -> Array:
         return voxels.occupancy(self._points, self.count, self.focal, states)
-
-    def wide_features(self, states: Array) -> Array:
-        out = np.empty((len(states), WIDE_FEATURES), np.float32)
-        shapes = np.empty((self.count, relief.RELIEF), np.float32)
-        relief.survey(self._around, self._points, self.focal, shapes)
-        relief.chart(self._points, shapes, self.distance, states, out)
-        out[:, relief.FEATURES :] = self.statistics
-        return out
-
-    @cached_property
-    def _around(self) -> Array:
-        around = np.empty(cloud.WIDE**2, np.float32)
-        cloud.surround(self.patch, around)
-        return around
-
-    @cached_property
-    def statistics(self) -> Array:
-        """See `rbfhand.depth.shape_statistics`."""
-        out = np.zeros(shape_statistics.STATISTICS, np.float32)
-        shape_statistics.measure(self._around, self._points, self.count, self.focal, self.distance, out)
-        return out
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -48,9 +48,9 @@ class Packed:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a packed network knows its own address, so it cannot be copied")
 
-    def predict(self, samples: Array, outputs: int | None = None) -> Array:
-        """The first `outputs` (N, outputs), or all, for contiguous float32 samples (N, features)."""
-        return _ask([self], samples, len(samples), outputs or self.outputs)
+    def predict(self, samples: Array) -> Array:
+        """The outputs (N, outputs) for contiguous float32 samples (N, features)."""
+        return _ask([self], samples, len(samples), self.outputs)
 
 
 def poll(networks: Sequence[Packed], samples: Array) -> Array:

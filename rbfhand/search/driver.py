@@ -78,7 +78,7 @@ class Search:
         first = self._in_rounds(frame, place, wanted)
         if first is None or self._is_decided(first, self.settings.rounds.certain):
             return first
-        second = self._in_rounds(frame, place._replace(centre=first.centre), wanted)
+        second = self._in_rounds(frame, Place(first.centre), wanted)
         return second if second and second.confidence > first.confidence else first
 
     def onward(self, frame: Frame, last: Attempt, wanted: Wanted) -> Attempt | None:
@@ -94,10 +94,8 @@ class Search:
 
     def judged(self, assessment: Assessment, observation: Observation, age: int = 0) -> Attempt:
         centre = state.centres_of(assessment.state)
-        hand, right = self.verdict.on_attempt(
-            assessment.clues, assessment.cost, distance := math.hypot(*centre.tolist())
-        )
-        hand -= 0 if age else self.verdict.lump_penalty(assessment.clues, distance)
+        hand, right = self.verdict.on_attempt(assessment.clues, assessment.cost, math.hypot(*centre.tolist()))
+        hand -= 0 if age else self.verdict.lump_penalty(assessment.clues)
         return Attempt(*assessment, observation, centre, hand, right, age)
 
     def with_lead(self, attempt: Attempt, lead: float) -> Attempt:
@@ -149,10 +147,7 @@ class Search:
         return self.with_lead(best, min(best.clues.item(LEAD), lead_of(states, costs, rounds.rival, rounds.most_lead)))
 
     def _is_decided(self, best: Attempt, enough: float) -> bool:
-        rounds = self.settings.rounds
-        if best.hand_odds < rounds.hopeless:
-            return self.verdict.on_place(best.clues, math.hypot(*best.centre.tolist())) < rounds.promising
-        return best.confidence >= enough
+        return best.hand_odds < self.settings.rounds.hopeless or best.confidence >= enough
 
     def _hands(self, attempts: Iterable[Attempt], most: int) -> list[Attempt]:
         """It takes no more attempts once enough hands are clear."""

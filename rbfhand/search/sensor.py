@@ -46,6 +46,7 @@ class Sensor(ABC):
     methods: tuple[str, ...] = ("rbfn",)
     lenses: tuple[int, ...] = ()  # that it is sold with
     oldest_bank = 1  # the first format whose default method's banks suit its weights; earlier ones are built again
+    feature_weights: tuple[Path, ...] = ()  # the files of any networks that make its features
     measures_size = True  # whether a frame can tell a large hand from a near one
     # What users are told: if results have an estimated camera; if a file's values are normalised; and if no frame has
     # a hand, about the range of the first one's values and what to check.

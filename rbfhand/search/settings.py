@@ -31,7 +31,6 @@ class RoundSettings(NamedTuple):
     most: int = 1
     sure: float = 1.0  # the confidence at which none is needed
     hopeless: float = -NEVER  # nor below these log odds of a hand
-    promising: float = NEVER  # unless, before the search, they were above these
     good_cost: float = 0.0  # below this, a round that does not cut the cost
     gain: float = 0.9  # to this share is the last
     certain: float = 0.0  # below this confidence, the search is repeated from the middle of the hand that it found
@@ -67,14 +66,13 @@ class VerdictSettings(NamedTuple):
     learns_elsewhere: bool  # whether attempts elsewhere in a frame with a hand count as no hand
     learns_lost: bool  # whether attempts at the hand with a wrong pose count as a hand
     finder_batches: int = 0  # of simulated frames that the detector learns from, if it does
-    early_clues: int = 0  # so many of the first clues are known before the search, and judge a place
     hand_units: int = 0  # hidden, for whether it is a hand; 0 is a logistic regression
     pose_units: int = 0  # and for whether its pose is right
     members: int = 1  # perceptrons whose mean says each
     clipped: float = 0.0  # [percent] of each clue's range at either end; hidden units go astray outside it
     misfit_penalty: float = 0.0  # [log odds] for each unit of cost above the mode's worst
-    lump_penalty: float = 0.0  # [log odds] for a new hand whose early clues leave doubt: it starts
-    lump_odds: float = 0.0  # where they give these log odds, and counts in full from 1 less
+    lump_penalty: float = 0.0  # [log odds] for a new hand, for each unit by which its PLACE clue
+    lump_odds: float = 0.0  # falls short of this
     far: float = NEVER  # [mm] each metre beyond this takes 1 off the log odds
 
 

@@ -158,6 +158,20 @@ def _cast_shadows(lines: Array, baseline: float) -> None:
                 reached = max(reached, position)
 
 
+def soften(frame: Array, per_mm: float, rng: Generator) -> None:
+    """Blend a clean float32 frame (H, W) over a few millimetres, in place: skin has no creases between capsules."""
+    radius = min(max(round(rng.uniform(2, 7) * per_mm), 1), _MARGIN)
+    padded = np.pad(frame, _MARGIN, "edge")
+    _soften(padded, radius, np.zeros(padded.size, np.float32))
+    frame += (padded[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] - frame) * rng.random() ** 0.5
+
+
+@kernel
+def _soften(frame: Array, radius: int, work: Array) -> None:
+    _blend(frame.reshape(frame.size), work, 1, radius)
+    _blend(work, frame.reshape(frame.size), frame.shape[1], radius)
+
+
 def dim(frame: Array, where: Array, rng: Generator, least: float = -0.4) -> None:
     """Take ragged patches of readings from some pixels of a frame (H, W), in place, as dark things and edges do.
 

@@ -6,6 +6,8 @@ from numpy.random import Generator
 from rbfhand.arrays import Array
 from rbfhand.geometry.camera import Camera
 from rbfhand.geometry.rotations import from_vectors, rolls, towards
+from rbfhand.hand import state
+from rbfhand.hand.kinematics import joints_of
 from rbfhand.synth.depth.people import unit
 from rbfhand.synth.render import clutter
 from rbfhand.synth.render.boxes import box, draw_boxes
@@ -52,6 +54,30 @@ class Furnishing:
         vessel = (clutter.vessel if self._rng.random() < 0.45 else clutter.bottle)(self._rng)
         vessel[..., :3] = where + vessel[..., :3] @ axes.T
         self.capsules.append(vessel)
+
+    def add_held_box(self, grip: Array, hand: Array) -> None:
+        """A box around the capsule that fills a hand's grip, which reaches out of it."""
+        rng, middle, radius, along = self._rng, grip[:, :3].mean(0), grip[0, 3], grip[1, :3] - grip[0, :3]
+        out = unit(state.axes_of(hand) @ rng.normal((0, 0.8, 0.7), 0.2))
+        across = unit(np.cross(out, along + state.axes_of(hand)[:, 0]))
+        halves = (
+            radius * np.array([0.95, 1, 0.9]) + (0, np.linalg.norm(along) / 2, 0) + (0, 30, 60) * rng.random(3) ** 2
+        )
+        axes = np.c_[across, np.cross(out, across), out]
+        self._boxes.append(box(middle + out * (halves[2] - 0.9 * radius), halves, axes))
+
+    def add_touched(self, hand: Array) -> None:
+        """A box, a ball or a post against some fingertip, on its palmar side. It may hide a part of the hand."""
+        rng, joints = self._rng, joints_of(hand)
+        away = unit(state.axes_of(hand) @ rng.normal((0, 0.6, 0.8), 0.4))
+        halves = 10 + 70 * rng.random(3) ** 1.5
+        middle = joints[(joints @ away).argmax()] + away * (halves[2] + rng.uniform(-4, 10))
+        axes = towards(away) @ rolls(rng.uniform(0, 7, 1))[0]
+        if rng.random() < 0.5:
+            self._boxes.append(box(middle, halves, axes))
+        else:
+            ends = middle + axes[:, 0] * rng.uniform(0, 90, (2, 1)) * ((-1,), (1,)) * (rng.random() < 0.7)
+            self.capsules.append(np.c_[ends, np.full(2, halves[2])][None])
 
     def add_things(self) -> None:
         rng, clear = self._rng, self._clear

@@ -39,7 +39,12 @@ def fleshed(hands: Array, rng: Generator) -> Array:
     capsules = capsules_of(hands, unlike * shifts)
     bases, tops = np.moveaxis(capsules[:, 3:15:3], 2, 0)  # of the fingers' first bones
     ends = (bases + (tops - bases) * unlike * rng.uniform(0.3, 0.7)) * (1, 1, 1, 0.7)
-    return np.concatenate([*capsules, *np.stack([ends[:, :-1], ends[:, 1:]], axis=2)])
+    arms = capsules[:, -1].copy()  # a muscle from somewhere along the forearm, or a watch
+    start = rng.uniform(0.1, 0.45)
+    shares = np.array([start, 1 if rng.random() < 0.8 else start + 0.05])[:, None]
+    arms = arms[:, :1] + shares * (arms[:, 1:] - arms[:, :1])
+    arms += rng.normal(0, 4, arms.shape) * (arms[..., 3:] > 0)
+    return np.concatenate([*capsules, *np.stack([ends[:, :-1], ends[:, 1:]], axis=2), arms])
 
 
 def other_hand(hand: Array, angles: Array, rng: Generator) -> Array:
@@ -50,7 +55,14 @@ def other_hand(hand: Array, angles: Array, rng: Generator) -> Array:
     aside = unit(unit(aside) + rng.normal(0, 0.25, 3))
     axes = from_vectors(rng.normal(0, 0.3, 3)) @ (np.eye(3) - 2 * np.outer(aside, aside)) @ state.axes_of(hand)
     axes = axes @ from_vectors(np.array([0, rng.normal(0, 0.7), 0]))
-    state.place(other, axes[None], centre + aside * (90 + 330 * rng.random() ** 1.5) + rng.normal(0, 30, 3))
+    apart = aside * (90 + 330 * rng.random() ** 1.5) + rng.normal(0, 30, 3)
+    if rng.random() < 0.3:  # one passes before the other
+        apart = (
+            aside * rng.uniform(-130, 130)
+            + rng.normal(0, 25, 3)
+            + unit(centre) * rng.uniform(60, 200) * rng.choice([-1, 1])
+        )
+    state.place(other, axes[None], centre + apart * min(centre[2] / 400, 1))
     return other[0]
 
 

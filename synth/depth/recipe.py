@@ -5,7 +5,7 @@ from joblib import Parallel, delayed
 from numpy.random import Generator
 
 from rbfhand.arrays import Array
-from rbfhand.depth import cloud, initialiser, shape_statistics, voxels
+from rbfhand.depth import answers, cloud, voxels
 from rbfhand.geometry.camera import Camera
 from rbfhand.geometry.rotations import from_vectors, to_matrices
 from rbfhand.hand import state
@@ -21,7 +21,7 @@ from rbfhand.synth.recipe import Bounds, Samples, Tables, learn_prior, learn_pro
 from rbfhand.synth.render.capsules import Renderer
 
 PATCH_CAMERA = Camera.centred((cloud.PATCH, cloud.PATCH), DISTANCE / cloud.PIXEL)
-_CENTRE_BATCHES, _METRIC_BATCHES = 26, 96
+_METRIC_BATCHES = 96
 
 
 class DepthRecipe:
@@ -29,16 +29,16 @@ class DepthRecipe:
 
     sensor, method = "depth", "rbfn"
     size, outputs = 96, state.STEP
-    start_size = 80
+    start_size = 96
     grid = 1024, 512  # half the paper's rotations; more gain nothing
     batch, pool = 128, staticmethod(grasps.everyday)
     specialists: tuple[str, ...] = ARTICULATION, ROTATION
     local: tuple[str, ...] = ()
     bounds = Bounds(0.7, widest=1.4, most_ridge=0.3)
-    start_batches = 300
-    start_centres: int | None = 4096
+    start_batches = 128
+    start_centres: int | None = 1024
     importance = np.array([*[1] * 3, *[90] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 90, 0, 10, 10], np.float32)
-    start_importance = np.where(np.arange(initialiser.OUTPUTS) < initialiser.SCORES, 1, 2)
+    start_importance = np.ones(answers.OUTPUTS)
 
     def __init__(self, renderer: Renderer) -> None:
         self.renderer = renderer
@@ -54,11 +54,7 @@ class DepthRecipe:
         (features, targets), same = map(np.concatenate, zip(*samples, strict=True)), np.ones(voxels.CELLS, np.float32)
         tables = learn_metric("close", features, same, targets * self.importance, self.size, among=224, answers=16)
         views = Parallel()(map(delayed(wide), rng.spawn(16)))
-        return (
-            tables
-            | learn_projection("wide", views, self.start_size, shape_statistics.STATISTICS)
-            | learn_prior(pool, rng)
-        )
+        return tables | learn_projection("wide", views, self.start_size) | learn_prior(pool, rng)
 
     def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
         features, targets = self._cell_features(angles, np.tile(to_matrices(rotation), (len(angles), 1, 1)), rng)
@@ -66,9 +62,6 @@ class DepthRecipe:
 
     def starts(self, tables: Tables, batch: int, rng: Generator) -> Samples:
         features, targets = start_samples(self.renderer, tables["pool"], rng)
-        if batch < _CENTRE_BATCHES:  # the first samples become centres, which upright hands need most
-            keep = (targets[:, initialiser.SCORES :].max(1) > 0.5) | (rng.random(len(targets)) < 0.3)
-            features, targets = features[keep], targets[keep]
         return quantise(Projection.named(tables, "wide").project(features), targets)
 
     def _cell_features(self, angles: Array, axes: Array, rng: Generator) -> Samples:

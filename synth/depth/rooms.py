@@ -27,18 +27,26 @@ def rooms(
     with_hands: bool = True,
     family: int | None = None,
     pairs: float = 0.25,
+    aimed: bool = False,
 ) -> Scenes:
-    """Unrelated frames with hands at 0.2–1.5 m. The states are (N, 2, STATE), and NaN where no such hand is in view."""
+    """Unrelated frames with hands at 0.2–1.5 m. The states are (N, 2, STATE), and NaN where no such hand is in view.
+
+    An `aimed` frame stands for the part of a larger one that is around its first hand.
+    """
     rng = np.random.default_rng([seed, _STREAM])
     at_table = rng.random(count) < 0.4
     grasping = at_table & (rng.random(count) < 0.6)
     angles = np.where(grasping[:, None], grasps.articulations(count, rng), grasps.everyday(count, rng, 0.15))
+    angles = np.where(
+        (~at_table & (rng.random(count) < 0.25))[:, None], prior.articulations(count, rng, prior.SIGNING), angles
+    )
     flat = at_table & (rng.random(count) < 0.15)  # these lie on it
     angles[flat] *= rng.uniform(0.05, 0.35, (flat.sum(), 1))
     firsts, others = prior.hands(angles, rng, (135, 240)), grasps.everyday(count, rng)
     pitches = np.where(at_table, rng.uniform(0.2, np.pi / 2, count), rng.normal(0.1, 0.3, count))
     downs = (rotations.rolls(rng.normal(0, 0.15, count)) @ from_vectors(pitches[:, None] * (1, 0, 0)))[:, :, 1]
-    _place(firsts, at_table, flat, downs, camera, shape, rng)
+    centres = _centres(count, camera, shape, aimed, rng)
+    state.place(firsts, _turned(firsts, at_table, flat, downs, centres[:, 2], rng), centres)
     things = grasps.held(firsts, rng) * (rng.random(count) < np.where(at_table, 0.6, 0.4))[:, None, None]
     frames, states = np.empty((count, *shape), np.uint16), np.full((count, 2, state.STATE), np.nan, np.float32)
     for index, (first, down) in enumerate(zip(firsts, downs, strict=True)):
@@ -50,13 +58,11 @@ def rooms(
     return Scenes(frames, states, camera)
 
 
-def _place(
-    hands: Array, at_table: Array, flat: Array, downs: Array, camera: Camera, shape: tuple[int, int], rng: Generator
-) -> None:
-    """In any rotation; or, at a table, about level and with the palm down or to the side."""
+def _turned(hands: Array, at_table: Array, flat: Array, downs: Array, depths: Array, rng: Generator) -> Array:
+    """Axes in any rotation; or, at a table, about level with the palm down or to the side. Forearms change to suit."""
     n = len(hands)
     axes = rotations.rolls(rng.uniform(-np.pi, np.pi, n)) @ rotations.upright(prior.sights(n, rng))
-    axes[axes[:, 2, 1] > 0.8] *= (1, -1, -1)  # nobody's elbow is inside the camera
+    axes[(axes[:, 2, 1] > 0.8) & (depths < 450)] *= (1, -1, -1)  # nobody's elbow is inside the camera
     level = rotations.towards(downs) @ rotations.rolls(rng.uniform(-np.pi, np.pi, n))
     dips, twists = rng.normal(0.15, 0.25, (n, 1)) * (1, 0, 0), rng.normal(0.35, 0.55, (n, 1)) * (0, 1, 0)
     dips, twists = (from_vectors(turn * np.where(flat, 0.15, 1)[:, None]) for turn in (dips, twists))
@@ -64,10 +70,18 @@ def _place(
     axes[rng.random(n) < 0.5] *= state.MIRROR
     hands[at_table, state.FOREARM + 1] = rng.normal(-0.25, 0.25, at_table.sum())
     hands[~at_table & (rng.random(n) < 0.08), state.GIRTH] = 0
-    span = (1500 - camera.fx) * min(camera.fx / 330, 1)  # where the hand is in the frame, and its fingers are resolved
-    distance = max(0.9 * camera.fx, 200) + span * rng.beta(1.2, 2.4, (n, 1))
-    room = np.maximum(distance * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 50, 0)
-    state.place(hands, axes, np.c_[rng.uniform(-1, 1, (n, 2)) * room * rng.random((n, 1)) ** 0.3, distance])
+    return axes
+
+
+def _centres(count: int, camera: Camera, shape: tuple[int, int], aimed: bool, rng: Generator) -> Array:
+    """Where a hand is in the frame, and its fingers are resolved."""
+    span = (1500 - camera.fx) * min(camera.fx / 330, 1)
+    depths = max(0.9 * camera.fx, 200) + span * rng.beta(1.2, 2.4, (count, 1))
+    spreads = rng.random((count, 1)) ** 0.3
+    if aimed:
+        depths, spreads = camera.fx * rng.uniform(1.9, 4.8, (count, 1)), spreads**8
+    room = np.maximum(depths * (shape[1] / camera.fx, shape[0] / camera.fy) / 2 - 50, 0)
+    return np.c_[rng.uniform(-1, 1, (count, 2)) * room * spreads, depths]
 
 
 def _staged(
@@ -83,6 +97,8 @@ def _staged(
     """A clean frame."""
     own = np.concatenate([people.fleshed(hands, rng), *[thing[None]] * bool(thing.any())])
     room = Furnishing(centre := state.centres_of(hands[0]), with_hands, rng)
+    if with_hands and thing.any() and rng.random() < 0.35:
+        room.add_held_box(thing, hands[0])
     room.capsules += [own, people.sleeves(hands, rng)] * with_hands
     if hands[0, state.GIRTH] and rng.random() < 0.55:
         owner = people.body(hands, down, rng, with_hands)
@@ -93,6 +109,8 @@ def _staged(
         near = own[np.linalg.norm(own[..., :3] - centre, axis=-1) < 150]
         drop = (near[:, :3] @ down + near[:, 3]).max() - centre @ down + 160 * max(rng.uniform(-0.5, 1), 0) ** 2
         room.add_table(centre + drop * down, down)
+    if with_hands and rng.random() < (0.3 if at_table else 0.1):
+        room.add_touched(hands[0])
     room.add_things()
     frame = room.drawn(camera, shape)
     for hand in hands if with_hands else ():
@@ -113,6 +131,8 @@ def _delivered(
 ) -> Array:
     """As a camera measures it; now and then with dark patches, cut off in depth, cropped, or with holes."""
     frame = warped(frame[None], camera.fx / distance, rng)[0].astype(np.float32)
+    if rng.random() < 0.6:
+        cameras.soften(frame, camera.fx / distance, rng)
     if rng.random() < (0.4 if np.isnan(hands).all() else 0.15):
         cameras.dim(frame, ~(np.abs(frame[..., None] - state.centres_of(hands)[:, 2]) < 110).any(-1), rng)
     if rng.random() < 0.12:  # skin, too, can shine or be too plain to match

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from rbfhand.depth import cloud, energy, initialiser
+from rbfhand.depth import cloud, energy
+from rbfhand.depth.encoder import Encoder, aim_at
 from rbfhand.depth.objective import DepthObjective
 from rbfhand.depth.settings import SETTINGS
 from rbfhand.depth.view import DepthView
@@ -111,12 +112,6 @@ def test_the_descriptor_does_not_change_when_hand_and_hypothesis_roll_together(r
     assert np.corrcoef(first, second)[0, 1] > 0.98
 
 
-def test_quarter_turns_and_mirrors_are_charted_as_each_is_alone(random_hands):
-    view, queries = seen(random_hands[3])[0], initialiser.posed(initialiser.QUERIES.reshape(-1, 3, 3))
-    alone = np.concatenate([view.wide_features(query) for query in queries[:, None]])
-    np.testing.assert_allclose(view.wide_features(queries), alone, atol=1e-3)
-
-
 def test_a_step_solves_the_normal_equations():
     rng = np.random.default_rng(0)
     rows, normal, hand = rng.normal(size=(80, state.STEP + 1)), solver.new_normal(), state.neutral(1)[0]
@@ -141,7 +136,8 @@ def test_features_mean_what_stored_banks_expect():
     hand[0, state.ANGLES : state.FOREARM] = np.linspace(0, 0.6, 20)
     state.place(hand, np.diag([1.0, -1, -1])[None], np.array([20, 10, 500]))
     view, local = seen(hand[0])
-    features = view.close_features(local[None])[0], view.wide_features(state.neutral(1))[0], joints_of(local).ravel()
+    encoding = Encoder().encode(view.frame, aim_at(state.centres_of(hand[0])))
+    features = view.close_features(local[None])[0], encoding.features, joints_of(local).ravel()
     moments = [np.average(np.arange(len(values)), weights=np.abs(values)) for values in features]
-    assert [len(values) for values in features] == [2340, 1377, 63]
-    np.testing.assert_allclose(moments, [1136.0, 1073.6, 31.31], rtol=1e-3)
+    assert [len(values) for values in features] == [2340, 96, 63]
+    np.testing.assert_allclose(moments, [1136.0, 42.65, 31.31], rtol=1e-3)

@@ -75,7 +75,6 @@ def test_a_packed_network_answers_as_the_plain_one(shape):
     samples[0] = 1e6
     packed = Packed(network)
     np.testing.assert_allclose(packed.predict(samples), network.predict(samples), atol=3e-3)
-    np.testing.assert_array_equal(packed.predict(samples, 1), packed.predict(samples)[:, :1])
     assert packed.predict(samples[:0]).shape == (0, shape[2])
 
 
