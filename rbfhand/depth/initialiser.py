@@ -69,7 +69,10 @@ def _merge(classes: Array, typical: Array, where: tuple[Array, Array], settings:
         for i in range(9):
             classes[k, 1 + i] += f32(settings.doubt) * typical[k, AXES + i]
     for n in range(len(rows)):
-        row, best = rows[n], classes[:, 0].argmax()
+        row, best = rows[n], 0
+        for k in range(len(classes)):  # loading a kernel with NumPy's argmax would import the compiler
+            if classes[k, 0] > classes[best, 0]:
+                best = k
         if classes[best, 0] < 0:
             return n
         first = best - best % len(SIGHTS)
