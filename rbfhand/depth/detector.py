@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rbfhand.arrays import Array
 from rbfhand.depth.encoder import Encoder, Encoding, aim_at, localised
-from rbfhand.depth.finder import PEAK, find_seeds
+from rbfhand.depth.finder import find_seeds
 from rbfhand.depth.initialiser import Initialiser, Opinion
 from rbfhand.depth.objective import DepthObjective
 from rbfhand.depth.observation import DepthObservation
@@ -35,8 +35,8 @@ class DepthDetector:
     def places(self, frame: Frame, taken: Sequence[Array]) -> Iterator[Place]:
         settings, given, later = self._settings.glances, list[Place](), []
         for seed in find_seeds(frame, self._finder, self._settings.finder):
-            if self._is_fresh(seed[:PEAK], given, taken):
-                place = self._localised(frame, seed[:PEAK], settings.hopeless_further if taken else settings.hopeless)
+            if self._is_fresh(seed, given, taken):
+                place = self._localised(frame, seed, settings.hopeless_further if taken else settings.hopeless)
                 if place.odds < settings.likely:
                     later.append(place)
                 elif self._is_fresh(place.centre, given, taken):

@@ -28,7 +28,6 @@ _AIMING, _ARM = 36, 60.0  # the rings turn to where so many outer probes are abo
 _HALF_WAY = 45.0  # [mm] a difference at which a feature is half way to its bound of 1
 _UNREAD = 1.2  # the feature of a probe with no reading; outside the frame it is -1, as if something were in front
 _X, _Y, _Z, _ROW, _COLUMN, _SPOT = range(6)  # the rows of `Spots.points`, and how many
-PEAK, MASS = 3, 4  # a seed is a point, then the finder's highest log odds there, and the log of their sum as chances
 
 
 class Spots(NamedTuple):
@@ -40,8 +39,7 @@ class Spots(NamedTuple):
     focal: float
 
     @classmethod
-    def of(cls, frame: Frame, settings: FinderSettings, around: Array | None = None) -> Spots:
-        """In a whole frame, or only in a seed's reach of a point."""
+    def of(cls, frame: Frame, settings: FinderSettings) -> Spots:
         (height, width), camera = frame.pixels.shape, frame.camera
         assert camera
         half = (max(camera.cy, height - camera.cy) / camera.fy, max(camera.cx, width - camera.cx) / camera.fx)
@@ -50,8 +48,8 @@ class Spots(NamedTuple):
         overview = resample(frame.pixels, frame.unit, camera, _AHEAD, focal, shape)
         framed = np.empty((shape[0] + 3, shape[1] + 2), np.float32)
         points = np.empty((_SPOT, overview.size // 2 + shape[0] + 2 * perceptron.BATCH), np.float32)
-        ball = (0.0, 0.0, 0.0, camera.fx * settings.coarsest) if around is None else (*around.tolist(), settings.reach)
-        return cls(_choose(overview, focal, ball, settings, framed, points), points, framed, focal)
+        farthest = camera.fx * settings.coarsest
+        return cls(_choose(overview, focal, farthest, settings, framed, points), points, framed, focal)
 
     def features(self) -> Array:
         """(batches, probes, BATCH)."""
@@ -60,11 +58,11 @@ class Spots(NamedTuple):
         return out
 
 
-def find_seeds(frame: Frame, layers: Sequence[Array], settings: FinderSettings, around: Array | None = None) -> Array:
-    """(K, 5): points on what may be hands [mm], with PEAK and MASS; the likeliest first."""
-    spots, seeds = Spots.of(frame, settings, around), np.empty((settings.most, 5), np.float32)
+def find_seeds(frame: Frame, layers: Sequence[Array], settings: FinderSettings) -> Array:
+    """(K, 3): points on what may be hands [mm], the likeliest first."""
+    spots, seeds = Spots.of(frame, settings), np.empty((settings.most, 3), np.float32)
     odds = perceptron.batch_outputs(layers, spots.features()).ravel()
-    return seeds[: _gather(spots.points, spots.number, odds, spots.focal, settings, seeds)]
+    return seeds[: _gather(spots.points, spots.number, odds, settings, seeds)]
 
 
 @helper
@@ -87,9 +85,9 @@ def _pad(points: Array, count: int) -> None:
 
 @fixed_kernel
 def _choose(
-    overview: Array, focal: float, ball: tuple[float, ...], settings: FinderSettings, framed: Array, points: Array
+    overview: Array, focal: float, farthest: float, settings: FinderSettings, framed: Array, points: Array
 ) -> int:
-    """Evenly spaced pixels in a ball (x, y, z, radius) that stand out from pairs of points around them."""
+    """Evenly spaced pixels no farther than so many millimetres that stand out from pairs of points around them."""
     (height, width), stride, tried, count = overview.shape, points.shape[1], 0, 0
     framed[:] = OUTSIDE
     for v in range(height):
@@ -101,7 +99,7 @@ def _choose(
                 x = (f32(u) - f32(width - 1) * HALF) / focal
                 points[_X, tried], points[_Y, tried], points[_Z, tried] = x * z, y * z, z
                 points[_ROW, tried], points[_COLUMN, tried] = v, u
-                tried += (x * z - ball[0]) ** 2 + (y * z - ball[1]) ** 2 + (z - ball[2]) ** 2 < ball[3] ** 2
+                tried += (x * z) ** 2 + (y * z) ** 2 + z**2 < farthest**2
     _pad(points, tried)
     for at in range(0, tried, LANES):
         z, v, u = load(points, _Z * stride + at), load(points, _ROW * stride + at), load(points, _COLUMN * stride + at)
@@ -141,7 +139,7 @@ def _probe(framed: Array, focal: float, points: Array, out: Array) -> None:
 
 
 @fixed_kernel
-def _gather(points: Array, count: int, odds: Array, focal: float, settings: FinderSettings, seeds: Array) -> int:
+def _gather(points: Array, count: int, odds: Array, settings: FinderSettings, seeds: Array) -> int:
     """Each seed is the mean, by their chances, of the spots around the likeliest one that is left."""
     for i in range(count):
         odds[i] -= max(points[_Z, i] - f32(settings.near), ZERO) / f32(settings.fading)
@@ -149,7 +147,7 @@ def _gather(points: Array, count: int, odds: Array, focal: float, settings: Find
         best = argmax(odds, count)
         if count == 0 or not odds[best] > settings.unlikely:
             return seed
-        x, y, z, seeds[seed, PEAK] = points[_X, best], points[_Y, best], points[_Z, best], odds[best]
+        x, y, z = points[_X, best], points[_Y, best], points[_Z, best]
         a = b = c = mass = ZERO
         for i in range(count):
             squared = (points[_X, i] - x) ** 2 + (points[_Y, i] - y) ** 2 + (points[_Z, i] - z) ** 2
@@ -159,7 +157,5 @@ def _gather(points: Array, count: int, odds: Array, focal: float, settings: Find
                 mass += chance
             if squared < f32(settings.apart) ** 2:
                 odds[i] = -np.inf
-        area = (z / (focal * f32(settings.spacing))) ** 2 / _density(z, focal, settings)
         seeds[seed, _X], seeds[seed, _Y], seeds[seed, _Z] = a / mass, b / mass, c / mass
-        seeds[seed, MASS] = np.log(mass * area)
     return len(seeds)

@@ -50,16 +50,16 @@ class Packed:
 
     def predict(self, samples: Array) -> Array:
         """The outputs (N, outputs) for contiguous float32 samples (N, features)."""
-        return _ask([self], samples, len(samples), self.outputs)
+        return _ask([self], samples, len(samples))
 
 
 def poll(networks: Sequence[Packed], samples: Array) -> Array:
     """For each sample, the mean answer of its committee. Those are of one size, and follow each other in `networks`."""
-    return _ask(networks, samples, 1, networks[0].outputs)
+    return _ask(networks, samples, 1)
 
 
-def _ask(networks: Sequence[Packed], samples: Array, together: int, outputs: int) -> Array:
-    out = np.zeros((len(samples), outputs), np.float32)
+def _ask(networks: Sequence[Packed], samples: Array, together: int) -> Array:
+    out = np.zeros((len(samples), networks[0].outputs), np.float32)
     if together:
         work = np.empty(together * (networks[0].centres + samples.shape[1] + 1) + _LINE, np.int16)
         _answer(np.array([network.address for network in networks]), samples, together, work, out)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rbfhand.arrays import Array
 from rbfhand.depth import answers
 from rbfhand.depth.encoder import COARSE, FINE, LOCALISER, OFFSET_UNIT, aim_at, localised
-from rbfhand.depth.finder import PEAK, find_seeds
+from rbfhand.depth.finder import find_seeds
 from rbfhand.depth.fovea import Aim, Fovea
 from rbfhand.depth.sensor import DEPTH
 from rbfhand.geometry.camera import Camera
@@ -26,7 +26,7 @@ SCENES = 128  # in a batch
 MASKED = 170.0  # [mm] from a patch's middle, on a hand of 180 mm; the mask says nothing of what is farther
 _FIRST_SEED = 10**6  # beyond those of the verdict, the tests and the benchmarks
 _SHAPE = 160, 160
-_UNLIKE = -3.0  # the localiser's log odds below which the search does not ask the encoder
+_UNLIKE = -3.0  # the localiser's log odds below which a thing is too easy to learn from
 _NO_HAND = state.neutral(1)[0]
 _OWN = 9.0  # [mm] from the skin
 _FOUND, _LOST = 95.0, 125.0  # [mm] from a hand's middle: a place within the first is at it, and beyond the second not
@@ -66,7 +66,7 @@ def encoder_samples(batch: int, weights: Mapping[str, Array]) -> tuple[CoarseSam
     coarse, fine = [], []
     for pixels, hands in (pair for part in parts for pair in zip(part.frames, part.states, strict=True)):
         frame, hands = DEPTH.frame(pixels, camera), hands[np.isfinite(hands[:, 0])]
-        seeds = find_seeds(frame, finder, DEPTH.settings.finder._replace(unlikely=-4.0))[:, :PEAK]
+        seeds = find_seeds(frame, finder, DEPTH.settings.finder._replace(unlikely=-4.0))
         coarse += _coarse(frame, hands, seeds, rng)
         fine += _fine(frame, hands, seeds, localiser, rng)
     codes, is_hand, hands, axes, centres, scales, masks = map(np.array, zip(*fine, strict=True))
@@ -129,14 +129,14 @@ def _apart(hands: Array, aim: Aim) -> float:
     return float(np.linalg.norm(state.centres_of(hands) - aim.centre, axis=-1).min(initial=np.inf))
 
 
-def _points(depths: Array, fovea: Fovea, aim: Aim) -> Array:
+def _points(depths: Array, aim: Aim) -> Array:
     """(side, side, 3) in the patch's frame, from its middle [mm]."""
     spans = depths * np.float32(aim.scale / aim.distance)
-    return np.stack([fovea.grid * spans, fovea.grid[:, None] * spans, depths - np.float32(aim.distance)], axis=-1)
+    return np.stack([FINE.grid * spans, FINE.grid[:, None] * spans, depths - np.float32(aim.distance)], axis=-1)
 
 
 def _masks(depths: Array, aim: Aim, hand: Array) -> Array:
-    points, masks = _points(depths, FINE, aim), np.zeros((2, *depths.shape), bool)
+    points, masks = _points(depths, aim), np.zeros((2, *depths.shape), bool)
     masks[1] = (depths > 0) & (np.einsum("vui,vui->vu", points, points) < (MASKED * aim.scale) ** 2)
     masks[0, masks[1]] = skin_distances(hand, points[masks[1]] @ aim.axes.T + aim.centre) < _OWN
     return masks
