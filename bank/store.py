@@ -12,10 +12,9 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.errors import InputError, check_format
-from rbfhand.rbf.network import ARTICULATION, CLUSTER, INITIALISER, ROTATION, Network
-from rbfhand.rbf.projection import Projection
+from rbfhand.rbf.network import ARTICULATION, CLUSTER, INITIALISER, ROTATION
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "bank.json"
 GRID = ("descriptors", "targets", "sums")  # arrays (rotations, articulations, ...), checked cell by cell
 _STORED_AS = {  # tables, and a kind of network, that have other names in the files
@@ -24,7 +23,6 @@ _STORED_AS = {  # tables, and a kind of network, that have other names in the fi
     "cluster_members": "look_members",
     "initialiser_centroids": "initialiser_looks",
     "specialist_precision": "look_precision",
-    **{f"localiser_{field}": f"scout_{field}" for field in (*Network._fields, *Projection.TABLES)},
 }
 ARRAYS = (
     *GRID,

@@ -32,6 +32,7 @@ _THINGS = "things-shelf-raw", "things-table-primesense", "things-table-realsense
 _WEAK_DEPTH = tuple(f"depth-real-{name}" for name in ("letters", "room", "empty", *_THINGS))
 _SCENES = *(f"depth-real-stereo-{n}" for n in "146"), *(f"depth-scene-{n}" for n in ("desk", "body", "holding", "pair"))
 _WEAK_THERMAL = tuple(f"thermal-real-{name}" for name in ("fingers", "thumbs", "signs", "empty", "rooms"))
+_THERMAL_SCENES = "thermal-mesh", "thermal-scene-person", "thermal-scene-pair", "thermal-moving"
 _TIMED = "depth-real-cvar-p6", "depth-real-cvar-p1", "thermal-real-thumbs", "thermal-real-fingers"
 _SEARCHES: dict[str, dict[str, Any]] = {"rbfhand": {}, "`--no-fit`": {"fit": False}}
 _CNNS: dict[str, dict[str, Any]] = {"NanoTapor": {"method": "nano"}, "Tapor": {"method": "tapor"}}
@@ -61,7 +62,8 @@ def _depth(paths: Paths) -> dict[str, Table]:
 def _thermal(paths: Paths) -> dict[str, Table]:
     return {
         "thermal-joints": [row[:-1] for row in labelled.joint_table(paths("thermal-mesh"))],
-        "thermal-weak": labelled.weak_label_table(paths(*_WEAK_THERMAL), _SEARCHES | _CNNS),
+        "thermal-scenes": labelled.scene_table(paths(*_THERMAL_SCENES), paths("thermal-moving"), fps=16),
+        "thermal-weak": labelled.weak_label_table(paths(*_WEAK_THERMAL, "thermal-scene-nobody"), _SEARCHES | _CNNS),
         "thermal-simulated": thermal.table(2000),
     }
 

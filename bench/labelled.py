@@ -46,7 +46,7 @@ def joint_table(paths: Iterable[Path], tracked: Iterable[Path] = ()) -> Table:
     return rows
 
 
-def scene_table(paths: Iterable[Path], tracked: Iterable[Path]) -> Table:
+def scene_table(paths: Iterable[Path], tracked: Iterable[Path], fps: float = 30) -> Table:
     """For sets that may label several hands, or only some joints."""
     rows = [
         ["Set", "Hands", "Found", "Lost", "MPJPE [mm]", "Median [mm]", "Sure but lost", "Frames with an extra hand"]
@@ -54,7 +54,7 @@ def scene_table(paths: Iterable[Path], tracked: Iterable[Path]) -> Table:
     for path, track in [*zip(paths, repeat(False)), *zip(tracked, repeat(True))]:
         clip, truth = read_clip(path), load_arrays(path)["joints"]
         truth = truth.reshape(len(truth), -1, 21, 3)
-        results, extra = paired(_estimated(clip, track=track), truth, np.eye(21))
+        results, extra = paired(_estimated(clip, track=track, fps=fps), truth, np.eye(21))
         labelled = np.isfinite(truth).all(-1).reshape(-1, 21)
         errors = np.ma.array(metrics.joint_errors(results.joints, truth.reshape(-1, 21, 3)), mask=~labelled).mean(1)
         there, lost = labelled.any(1), errors.filled(0) > metrics.LOST

@@ -61,7 +61,7 @@ def _depth(arithmetic: float, memory: float) -> Iterator[list[str]]:
     samples, chosen = close.project(features), iter(rng.integers(len(tables["rotations"]), size=(_REPEATS, _STATES, 1)))
     size, name = _STATES * networks.get(ROTATION).memory.nbytes, "14 specialists, one sample each"
     yield _row(name, lambda: networks.poll(ROTATION, next(chosen), samples), size, "GB/s", memory)
-    network, patch = Encoder().encoder, np.zeros((ENCODER.side, ENCODER.side, ENCODER.channels), np.float32)
+    network, patch = Encoder().encoder, np.zeros(ENCODER.shape, np.float32)
     yield _row("The depth encoder", lambda: network(patch), network.multiply_adds, "G/s", arithmetic)
     work = 2 * np.count_nonzero(features.reshape(_STATES, -1, 2).any(2)) * samples.shape[1]
     yield _row("Projecting 14 depth descriptors", lambda: close.project(features), work, "G/s", 2 * arithmetic)
@@ -75,7 +75,7 @@ def _thermal(arithmetic: float) -> list[str]:
     objective = ThermalObjective(open_networks(THERMAL).tables, THERMAL.settings, SHAPE)
     evidence = objective.read_evidence(clean(film.frames)[0], LENSES[55], film.states[0])
     answers = hypotheses.Answers(hypotheses_of(film.states), 0, 0.0)
-    tried = hypotheses.propose(answers, objective.modes[regime], 1.0, _STATES, 1.0, None)
+    tried = hypotheses.propose(answers, objective.modes[regime], 1.0, _STATES, 1.0)
     work = _STATES * PIXELS * (3 * LAYERS * TAPS + PARTS * (PARTS + 7) // 2)
     name = "Scoring 14 hands on a thermal frame, counting only the blur and the temperatures"
     return _row(name, lambda: objective.fit(evidence, tried, answers, regime, 0), work, "G/s", arithmetic)

@@ -16,6 +16,7 @@ from rbfhand.evaluation import metrics
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
 from rbfhand.synth.scenes import Scenes
+from rbfhand.synth.thermal.rooms import rooms
 from rbfhand.synth.thermal.scenes import film, stills
 
 
@@ -39,14 +40,20 @@ def table(frames: int) -> Table:
         rows.append(_row(f"Palm, room at {room} °C, skin at 33 °C", scenes, usual(scenes.states)))
     for room in (18, 22, 26, 30):
         rows.append(_row(f"Anything, 55° lens, room at {room} °C", stills(frames, 1, room=room, skin=33)))
+    for name, owners in (("in furnished rooms", 0), ("there with its owner", 1)):
+        made = rooms(frames, 1, pairs=0, owners=owners)
+        scenes = made._replace(states=made.states[:, 0])
+        rows.append(_row(f"Palm, 25–50 cm, {name}", scenes, usual(scenes.states)))
     films = [film(frames // 8, seed, busy=0) for seed in range(8)]
     moving = Scenes(
         np.concatenate([f.frames for f in films]), np.concatenate([f.states for f in films]), films[0].camera
     )
     rows += [_row("Eight moving hands", moving), _row("The same, `--track`", moving, track=True, fps=16)]
     for lens in (55, 110):
-        found = Estimator(lens=lens).estimate_batch(stills(frames, 2, lens, present=False, busy=0.4).frames).found
-        rows.append([f"No hand among people and clutter, {lens}° lens", str(frames), f"{found.mean():.1%}", *"–" * 5])
+        found = Estimator(lens=lens).estimate_batch(rooms(frames, 2, lens, with_hands=False).frames).found
+        rows.append(
+            [f"Rooms with people and things but no hand, {lens}° lens", str(frames), f"{found.mean():.1%}", *"–" * 5]
+        )
     return rows
 
 

@@ -47,6 +47,7 @@ _SEARCH_OPTIONS = (
     click.option("--model", type=PATH, metavar="FILE", help="For tapor or nano: a model from `rbfhand train`."),
     click.option("--fit/--no-fit", default=True, help="Polish the networks' result with the model fit."),
     click.option("--max-hands", type=click.IntRange(1, 4), default=2, help="How many hands to report in a frame."),
+    click.option("--taught/--no-taught", default=True, help="Name the gestures that you have taught."),
     click.option("--calibration", type=PATH, metavar="FILE", help="A hand shape from `rbfhand calibrate`."),
     click.option("--hand-size", type=POSITIVE, metavar="MM", help="From the wrist to the middle fingertip joint."),
     click.option("--correction", type=PATH, metavar="FILE", help="A correction from `rbfhand adapt`."),

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from rbfhand import sensors
 from rbfhand.adaptation.calibration import Calibration
 from rbfhand.adaptation.correction import Correction
+from rbfhand.arrays import Array
 from rbfhand.bank import kept
 from rbfhand.bank.cache import CacheStats, NetworkCache
 from rbfhand.bank.store import MANIFEST, Bank
@@ -46,9 +47,10 @@ class Estimator:
     def __init__(self, intrinsics: Any = None, **options: Any) -> None:
         self.camera = None if intrinsics is None else parse_camera(intrinsics)
         self.options = Options(**options).loaded()
-        self._recogniser = taught.GestureRecogniser()
+        self._recogniser = taught.GestureRecogniser(taught.stored() if self.options.taught else [])
         self._opened: dict[str, tuple[Method, NetworkCache | None]] = {}
         self._tracker: tuple[tuple[str, str], Tracker] | None = None
+        self._menders: dict[str, Callable[[Array], Array]] = {}
         self._turn = threading.RLock()  # the kernels' scratch memory, the networks' cache and the track are shared
         bank = self.options.bank
         if known := self.options.sensor or (bank and Bank(Path(bank)).order["sensor"]):
@@ -56,7 +58,7 @@ class Estimator:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy opens its banks anew, and tracks no hand yet."""
-        return vars(self) | {"_opened": {}, "_tracker": None, "_turn": None}
+        return vars(self) | {"_opened": {}, "_tracker": None, "_menders": {}, "_turn": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _turn=threading.RLock())
@@ -76,14 +78,14 @@ class Estimator:
     def reset(self) -> None:
         """Forget the hands that are being tracked."""
         with self._turn:
-            self._tracker = None
+            self._tracker, self._menders = None, {}
 
     def estimate(self, frame: ArrayLike, interval: float | None = None) -> Result:
         """The hands in one frame (H, W). With `track`, it follows the frame before, by `interval` seconds if given."""
         clip = self._clip(as_stack(frame, self.options.sensor))
         if len(clip.frames) != 1:
             raise InputError(f"estimate takes one frame, not {len(clip.frames)}; use estimate_batch")
-        return self.estimate_frame(clip, self.prepare(clip, 0), interval)
+        return self.estimate_frame(clip, self.prepare(self.mended(clip), 0), interval)
 
     def estimate_batch(self, frames: ArrayLike, jobs: int | None = None) -> Results:
         """The hands in a stack of frames (N, H, W). See `stream` for `jobs`."""
@@ -99,11 +101,18 @@ class Estimator:
         def task(batch: Batch) -> Callable[[], list[Result]]:
             return partial(_estimate_clips, [(self._pinned(clip), clip) for clip in batch])
 
-        return share_out(clips, 1 if self.options.track else jobs, self.estimate_clip, task)
+        return share_out(clips, self.mended, 1 if self.options.track else jobs, self.estimate_clip, task)
 
     def estimate_clip(self, clip: Clip) -> list[Result]:
         """In this process."""
         return [self.estimate_frame(clip, self.prepare(clip, index)) for index in range(len(clip.frames))]
+
+    def mended(self, clip: Clip) -> Clip:
+        """The next frames, less the faults that only consecutive ones show."""
+        with self._turn:
+            if clip.sensor.name not in self._menders:
+                self._menders[clip.sensor.name] = clip.sensor.mender()
+            return clip._replace(frames=self._menders[clip.sensor.name](clip.frames))
 
     def prepare(self, clip: Clip, index: int) -> Frame:
         """One frame of a clip as a method gets it."""

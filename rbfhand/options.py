@@ -34,6 +34,7 @@ class Options:
     memory_mb: float | None = None  # limits of the network cache's two tiers
     disk_mb: float | None = None
     max_hands: int = DEFAULT_HANDS  # reported in a frame
+    taught: bool = True  # name the gestures that were taught, and not only the built-in ones
 
     def __post_init__(self) -> None:
         lenses = dict.fromkeys(lens for name in sensors.names() for lens in sensors.named(name).lenses)

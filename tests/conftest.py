@@ -72,7 +72,7 @@ def bank(run):
 
 @pytest.fixture(scope="session")
 def thermal_bank(run):
-    return run("synth", "--sensor", "thermal", "--rotations", 12, *SEED).stdout.strip()
+    return run("synth", "--sensor", "thermal", "--rotations", 24, *SEED).stdout.strip()
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ class _QuickPaper(PaperRecipe):
 
 
 class _QuickThermal(ThermalRecipe):
-    grid, start_batches, localiser_batches, localiser_centres, metric_batches = (4096, 8), 56, 20, 1024, (5, 8, 14)
+    grid, start_batches, metric_batches = (512, 16), 6, 5
 
 
 _QUICK: dict[type, type] = {DepthRecipe: _QuickDepth, PaperRecipe: _QuickPaper, ThermalRecipe: _QuickThermal}

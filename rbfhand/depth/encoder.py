@@ -28,8 +28,7 @@ ODDS, OFFSET, UP, LOG_SCALE, LOG_ERROR = 0, 1, 4, 6, 1
 
 LOCALISER = Architecture(
     "localiser",
-    COARSE.side,
-    LEVELS.shape[1],
+    (COARSE.side, COARSE.side, LEVELS.shape[1]),
     (
         *(Layer(16, 4, 2), Layer(32, 3, 2), Layer(48, 3), Layer(64, 3, 2), Layer(64, 3), Layer(96, 3, 2)),
         *(Layer(128, 2), Layer(16, source=6)),
@@ -37,8 +36,7 @@ LOCALISER = Architecture(
 )
 ENCODER = Architecture(
     "encoder",
-    FINE.side,
-    LEVELS.shape[1],
+    (FINE.side, FINE.side, LEVELS.shape[1]),
     (
         *(Layer(16, 4, 2), Layer(32, 3, 2), Layer(32, 3), Layer(64, 3, 2), Layer(64, 3), Layer(64)),
         *(Layer(96, 3, 2), Layer(96, 3), Layer(128, 3, 2), Layer(256, 2), Layer(256)),

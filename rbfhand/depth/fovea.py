@@ -1,4 +1,4 @@
-"""Foveated patches: fine where a hand would be, and ever coarser out to its arm and its owner."""
+"""Foveated patches of depth frames, and how the networks take them."""
 
 from functools import cache
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.depth.resample import resample_at
+from rbfhand.geometry.foveation import foveated
 from rbfhand.kernels.jit import f32, kernel
 from rbfhand.search.detection import Frame
 
@@ -37,7 +38,7 @@ class Fovea(NamedTuple):
     @property
     def grid(self) -> Array:
         """How far each row or column is from the middle [mm]."""
-        return _grid(*self)
+        return foveated(*self)
 
     @property
     def indices(self) -> Array:
@@ -58,14 +59,8 @@ class Fovea(NamedTuple):
 
 
 @cache
-def _grid(side: int, pixel: float) -> Array:
-    steps = np.arange(side) - (side - 1) / 2
-    return (pixel * steps * (1 + 2 * (2 * steps / side) ** 12)).astype(np.float32)
-
-
-@cache
 def _indices(side: int, pixel: float) -> Array:
-    return np.abs(np.arange(-REACH, REACH)[:, None] + 0.5 - _grid(side, pixel)).argmin(1).astype(np.uint8)
+    return np.abs(np.arange(-REACH, REACH)[:, None] + 0.5 - foveated(side, pixel)).argmin(1).astype(np.uint8)
 
 
 @kernel

@@ -87,8 +87,8 @@ def _read(path: Path) -> Array:
 class GestureRecogniser:
     """Names hands. A taught gesture, whichever way it is turned and by either hand, goes before a built-in one."""
 
-    def __init__(self) -> None:
-        self._taught = {path.stem: _read(path) for path in stored()}
+    def __init__(self, files: list[Path]) -> None:
+        self._taught = {path.stem: _read(path) for path in files}
 
     def __call__(self, hand: Array, joints: Array, sensor: Sensor) -> str:
         """For one state and its joints."""

@@ -88,8 +88,9 @@ def watch(
 
 def _estimate(estimator: Estimator, shot: Shot, interval: float) -> tuple[Result, Frame | None]:
     if shot.pose is None:
-        frame = estimator.prepare(shot.clip, 0)
-        return estimator.estimate_frame(shot.clip, frame, interval), frame
+        frame, mended = estimator.prepare(shot.clip, 0), estimator.mended(shot.clip)
+        whole = frame if mended.frames is shot.clip.frames else estimator.prepare(mended, 0)
+        return estimator.estimate_frame(shot.clip, whole, interval), frame
     from rbfhand.cnn.method import detection_of
 
     (_, _, joints, side, confidence), lens = shot.pose, shot.clip.camera

@@ -23,12 +23,16 @@ _MOST_BYTES = 2**27  # of frames that are read ahead, to find that out or for on
 
 def share_out[Output](
     clips: Iterable[Clip],
+    mended: Callable[[Clip], Clip],
     jobs: int | None,
     here: Callable[[Clip], list[Output]],
     task: Callable[[Batch], Callable[[], list[Output]]],
 ) -> Iterator[Output]:
-    """Outputs in order, made `here` or by `jobs` workers (-1: one a core; None: if that pays), which run a `task`."""
-    batches = _batches(clips)
+    """Outputs in order, made `here` or by `jobs` workers (-1: one a core; None: if that pays), which run a `task`.
+
+    Each part of a clip is first `mended` in this process, in order.
+    """
+    batches: Iterator[Batch] = (list(map(mended, batch)) for batch in _batches(clips))
     if jobs is None:
         for batch in islice(batches, _WORTH_WORKERS):
             yield from chain.from_iterable(map(here, batch))

@@ -1,7 +1,7 @@
 """A sensor: all that the rest of rbfhand may ask about one kind of frame. Nothing else asks which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -78,6 +78,10 @@ class Sensor(ABC):
             with np.errstate(over="ignore"):
                 pixels = pixels.astype(np.float32, order="C")
         return Frame(np.ascontiguousarray(pixels), unit or 1.0, camera)
+
+    def mender(self) -> Callable[[Array], Array]:
+        """For one source: it takes stack after stack, and mends the faults that only consecutive frames show."""
+        return lambda frames: frames
 
     @abstractmethod
     def shades(self, frame: Frame, joints: Array | None) -> Array:

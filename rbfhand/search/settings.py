@@ -18,7 +18,6 @@ class PlaceSettings(NamedTuple):
     steady_cost: float = NEVER  # but only while it costs less than this multiple of what it did
     upset: float = NEVER  # by how much a search can raise a place's log odds; less likely places are passed over
     same_hand: float = 50.0  # [mm] the middles of two hands are never nearer, since a hand is thicker
-    part_credit: float = 0.0  # added for a hand whose finger passes for a far hand by itself; see `covers`
     most_hands: int = 1  # that it can tell from other things
     # A hand is clearly of one side if that costs less than this share of the other side's fit. At 0 it never is.
     clearly: float = 0.0
@@ -76,6 +75,23 @@ class VerdictSettings(NamedTuple):
     far: float = NEVER  # [mm] each metre beyond this takes 1 off the log odds
 
 
+class Cutoff(NamedTuple):
+    """Of a One Euro filter: it rises with the square of the speed."""
+
+    rest: float  # [Hz]
+    brisk: float  # [mm/s] the speed that adds 1 Hz
+
+
+class OutlineSettings(NamedTuple):
+    """For the hand's middle, and for each joint about it: across the line of sight, and along it."""
+
+    place: Cutoff = Cutoff(1.5, 40.0)
+    distance: Cutoff = Cutoff(0.3, 700.0)
+    across: Cutoff = Cutoff(0.5, 200.0)
+    along: Cutoff = Cutoff(0.25, 300.0)
+    speed_cutoff: float = 4.0  # [Hz]
+
+
 class TrackingSettings(NamedTuple):
     jitter: float  # how much poses of a still hand vary, as a multiple of a depth camera's
     switch_ratio: float  # a full search replaces a followed hand only at this share of its cost, or less
@@ -89,13 +105,14 @@ class TrackingSettings(NamedTuple):
     probation: float = NEVER  # [frames] at most between full searches, until a hand's side is firm
     firm: float = NEVER  # the lead in sure full searches that fixes a side, unless the hand is clearly the other:
     flip_ratio: float = 0.75  # a pose of that side then has to cost this share of the followed one, or less
-    longest_trust: int = 90  # [frames] without a full search; a wrong pose can fit nearly as well as the right one
+    longest_trust: float = 90  # [frames] without a full search; a wrong pose can fit nearly as well as the right one
     jump: float = 50.0  # [mm] a mean joint movement that is a fresh start, not motion to smooth
     shape_frames: int = 60  # over which the shape is averaged: two seconds show a hand from a few sides
     shape_trust: float = 0.25  # how far that average is trusted, beside a calibration
     rest_cutoff: float = 1.0  # [Hz] of the One Euro filter; this and the next two trade shaking against lag
     speed_cutoff: float = 3.0  # [Hz]
     beta: float = 0.1  # [Hz / (mm/s)] how fast the cutoff rises with speed, at a jitter of 1
+    outline: OutlineSettings | None = None  # in place of those three, for a sensor that sees outlines
     tip_noise: float = 2.5  # [mm] of a measured fingertip, at a jitter of 1
     tip_agility: float = 3e5  # [mm²/s³] how fast its velocity wanders: about 0.5 m/s in a second
 

@@ -13,7 +13,7 @@ from rbfhand.thermal.hypotheses import UNSEEN
 
 
 def clues_of(
-    localised: tuple[float, float],
+    opinions: tuple[float, ...],
     ridges: int,
     row: Array,
     hidden: Array,
@@ -21,14 +21,12 @@ def clues_of(
     evidence: Evidence,
     drawing: Drawing,
 ) -> list[float]:
-    """All but the lead. `localised` is the initialiser's chance of a hand and the localiser's response."""
-    levels, present = evidence.levels.tolist(), min(max(localised[0], 0.02), 0.99)
+    """All but the lead. See `Sighting` for the `opinions`."""
+    levels = evidence.levels.tolist()
     reported, numbers = report.tolist(), row.tolist()
     contrast = max(levels[SKIN] - levels[ROOM], 0.1)
     unexplained, area, behind, on_skin = _measure(evidence.maps, drawing.parts)
     ratios = (
-        present / (1 - present),
-        max(localised[1], 0.05),
         unexplained / (levels[ENERGY] + 0.01),
         on_skin,
         area * max(levels[PIXEL], 10) ** 2,
@@ -41,7 +39,7 @@ def clues_of(
     logs = [math.log(ratio if ratio > 1e-6 else 1e-6) for ratio in ratios]
     plain = levels[SKIN], behind, ridges, sum(hidden.tolist()), math.exp(numbers[SCORE])
     forearm, proportions = numbers[state.FOREARM : state.SHAPE], numbers[state.THICKNESS : state.STATE]
-    return [*logs, *plain, *forearm, *reported[UNSEEN:], *drawing.warmth.tolist(), *proportions]
+    return [*opinions, *logs, *plain, *forearm, *reported[UNSEEN:], *drawing.warmth.tolist(), *proportions]
 
 
 @kernel

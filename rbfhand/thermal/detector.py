@@ -1,110 +1,103 @@
 """The hand detector: where in a thermal image a hand may be, and which way it may face."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfhand.arrays import Array
 from rbfhand.geometry.lens import Lens
-from rbfhand.hand.state import centre_of, centres_of
-from rbfhand.kernels.jit import ZERO, fixed_kernel
-from rbfhand.kernels.simd import argmax
+from rbfhand.hand.state import centres_of
 from rbfhand.rbf.network import INITIALISER
 from rbfhand.rbf.projection import Projection
 from rbfhand.search.detection import Frame, Wanted
-from rbfhand.search.duplicates import covers
 from rbfhand.search.pursuit import Attempt
 from rbfhand.search.sensor import Place
 from rbfhand.search.specialists import Clustered, Networks
 from rbfhand.thermal import orientations
-from rbfhand.thermal.clean import clean
-from rbfhand.thermal.localiser import Localiser, queries_at
+from rbfhand.thermal.encoder import WEIGHTS, Encoder
+from rbfhand.thermal.localiser import ODDS, Localiser, queries_of
 from rbfhand.thermal.objective import ThermalObjective
 from rbfhand.thermal.observation import Sighting, ThermalObservation
-from rbfhand.thermal.patch import ThermalView
-from rbfhand.thermal.seeds import seeds_of
-from rbfhand.thermal.settings import LocaliserSettings, ThermalSettings
+from rbfhand.thermal.patch import patches_of
+from rbfhand.thermal.planes import Planes
+from rbfhand.thermal.queries import misses
+from rbfhand.thermal.settings import ThermalSettings
 
-_MIRRORS = np.array([orientations.BACK, orientations.ORIENTATIONS + orientations.BACK])
+_FIRST = np.zeros(2, np.int64)
+
+
+class _Survey(NamedTuple):
+    """One frame, and its places. Their details are the localiser's queries."""
+
+    frame: Frame
+    planes: Planes
+    places: list[Place]
 
 
 class ThermalDetector:
     def __init__(self, networks: Networks, settings: ThermalSettings, shape: tuple[int, int]) -> None:
-        self._seeds, self._settings, rolls = settings.seeds, settings.localiser, settings.localiser.rolls
-        self._localiser = Localiser(networks.tables)
-        self._objective = ThermalObjective(networks.tables, settings, shape)
-        self._projection = Projection.named(networks.tables, "wide")
+        with np.load(WEIGHTS) as weights:
+            self._localiser, self._encoder = Localiser(weights, shape), Encoder(weights)
+        self._settings, self._objective = settings.detector, ThermalObjective(networks.tables, settings, shape)
         self._initialisers = Clustered(networks, INITIALISER)
-        self._rolls = np.tile(np.arange(rolls, dtype=np.float32) * 2 * np.pi / rolls, settings.seeds.most)
-        self._firsts = np.arange(settings.seeds.most)[:, None] * rolls
+        self._projection = Projection.named(networks.tables, "wide")
+        self._latest: _Survey | None = None
 
     def places(self, frame: Frame, taken: Sequence[Array]) -> Iterator[Place]:
-        """The distinct places that the localiser walks to from the image's blobs."""
-        view, settings = _view(frame), self._settings
-        queries = queries_at(seeds_of(view.image, view.lens, self._seeds)[0].repeat(settings.rolls, 0), self._rolls)
-        responses = self._localiser.step(view.close_features, queries).reshape(-1, settings.rolls)
-        queries = queries.take((responses.argsort()[:, : -settings.walkers - 1 : -1] + self._firsts).ravel(), 0)
-        for _ in range(settings.steps):
-            responses = self._localiser.step(view.close_features, queries)
-        chances, order = self._chances(view, queries, settings.rough_committee), np.empty(len(queries), np.int64)
-        for index in order[: _rank(queries, chances, settings, np.zeros((2, len(order)), np.float32), order)].tolist():
-            sighting = self._sighting(view, queries[index], responses.item(index), settings.committee)
-            yield Place(centres_of(sighting.query), detail=sighting)
+        for place in self._survey(frame).places:
+            if _miss(place, taken) > self._settings.same:
+                yield place
 
-    def observe(self, frame: Frame, place: Place, wanted: Wanted) -> ThermalObservation:
-        return ThermalObservation(place.detail, wanted.sides, self._objective)
+    def observe(self, frame: Frame, place: Place, wanted: Wanted) -> ThermalObservation | None:
+        survey = self._survey(frame)
+        if place.detail is None:
+            place = min(survey.places, key=lambda other: math.dist(other.centre, place.centre))
+        return self._observation(survey, place, wanted, None)
 
-    def observe_again(self, frame: Frame, last: Attempt, wanted: Wanted) -> ThermalObservation:
+    def observe_again(self, frame: Frame, last: Attempt, wanted: Wanted) -> ThermalObservation | None:
+        """At the nearest place that is no nearer to another hand; or, if the localiser has lost it, where it was."""
         assert isinstance(last.observation, ThermalObservation)
-        return ThermalObservation(self._near(_view(frame), last.observation.sighting), wanted.sides, self._objective)
+        survey, before = self._survey(frame), last.observation.sighting
+        place, least = Place(last.centre, self._settings.unlikely, before.query), self._settings.reach
+        for other in survey.places:
+            miss = _miss(other, [last.state]) + self._settings.doubt * max(-other.odds, 0)
+            if miss < min(least, _miss(other, wanted.taken)):
+                place, least = other, miss
+        return self._observation(survey, place, wanted, before)
 
-    def _near(self, view: ThermalView, last: Sighting) -> Sighting:
-        """Where the localiser walks to from the last frame's place. The orientations' chances are averaged over frames.
+    def _survey(self, frame: Frame) -> _Survey:
+        """It is kept for the frame's other hands."""
+        if not self._latest or self._latest.frame is not frame:
+            assert isinstance(frame.camera, Lens)
+            planes = Planes.of(frame.pixels[None], frame.camera)
+            peaks = self._localiser(planes.channels[0], self._settings.peaks, self._settings.unlikely)
+            queries = queries_of(peaks, frame.camera)
+            self._latest = _Survey(
+                frame, planes, [*map(Place, centres_of(queries), peaks[:, ODDS].tolist(), queries, strict=True)]
+            )
+        return self._latest
 
-        While the localiser meets the hand at once, the initialiser is asked only now and then.
-        """
-        queries, settings = last.query[None].copy(), self._settings
-        response = self._localiser.step(view.close_features, queries).item()
-        if response > settings.steady * last.response and last.age < settings.oldest:
-            return Sighting(view, queries[0], max(response, last.response), last.chances, last.age + 1)
-        response = self._localiser.step(view.close_features, queries).item()
-        now = self._sighting(view, queries[0], response, settings.rough_committee)
-        memory = settings.memory ** (1 + last.age)
-        earlier = memory * sum(now.chances.tolist()) / (sum(last.chances.tolist()) + 1e-6)  # which way, not whether
-        return Sighting(view, now.query, response, earlier * last.chances + (1 - memory) * now.chances)
-
-    def _chances(self, view: ThermalView, queries: Array, committee: int) -> Array:
-        return self._initialisers.answer(self._projection.project(view.wide_features(queries)), committee)
-
-    def _sighting(self, view: ThermalView, query: Array, response: float, committee: int) -> Sighting:
-        """Ask the initialiser about a place and about its mirror image."""
-        plain, mirrored = self._chances(view, orientations.turned(query[None], _MIRRORS), committee)
-        return Sighting(view, query, response, np.maximum(plain + mirrored.take(orientations.OTHER_SIDE), 0) / 2)
-
-
-def _view(frame: Frame) -> ThermalView:
-    assert isinstance(frame.camera, Lens)
-    return ThermalView(clean(frame.pixels[None]), frame.camera)
+    def _observation(
+        self, survey: _Survey, place: Place, wanted: Wanted, before: Sighting | None
+    ) -> ThermalObservation | None:
+        """The encoder sees a place and its mirror image, since the mean of the two errs less."""
+        queries = orientations.turned(place.detail[None], orientations.AS_IS_AND_MIRRORED)
+        seen, settings = self._encoder(patches_of(survey.planes, _FIRST, queries)), self._settings
+        opinions = place.odds, *(sum(pair.tolist()) / 2 for pair in (seen.odds, seen.log_errors))
+        if opinions[1] < settings.no_hand:
+            return None
+        chances = self._initialisers.answer(self._projection.project(seen.start_features), settings.committee)
+        chances, features = (
+            (plain + mirrored.take(orientations.OTHER_SIDE, 0)) / 2 for plain, mirrored in (chances, seen.features)
+        )
+        sides = orientations.with_memory(
+            chances, before.leftness if before else 0, self._objective.settings.orientations
+        )
+        sighting = Sighting(survey.planes.images[0], survey.planes.lens, place.detail, opinions, *sides, features)
+        return ThermalObservation(sighting, wanted.sides, self._objective)
 
 
-@fixed_kernel
-def _rank(queries: Array, answers: Array, settings: LocaliserSettings, work: Array, order: Array) -> int:
-    """List the distinct queries that the initialiser's answers make worth a search, the likeliest first."""
-    chances, merits, count = work[0], work[1], 0
-    for i in range(len(queries)):
-        for orientation in range(answers.shape[1]):
-            chances[i] += answers[i, orientation]
-    for i in range(len(queries)):
-        rival = ZERO
-        for j in range(len(queries)):
-            rival = max(rival, chances[j] * covers(queries[j], queries[i]))
-        merits[i] = chances[i] * (1 - settings.swallows * rival)
-    for _ in range(len(queries)):
-        best = argmax(merits, len(merits))
-        merits[best], (x, y, z) = -np.inf, centre_of(queries[best])
-        if chances[best] > settings.unlikely:
-            order[count], count = best, count + 1
-            for i in range(len(queries)):
-                a, b, c = centre_of(queries[i])
-                chances[i] *= (a - x) ** 2 + (b - y) ** 2 + (c - z) ** 2 > settings.same**2 * (x * x + y * y + z * z)
-    return count
+def _miss(place: Place, hands: Sequence[Array]) -> float:
+    return misses(place.detail[None], np.array([hands])).min() if hands else math.inf

@@ -73,18 +73,12 @@ def _read_levels(image: Array, smooth: Array, behind: Array, evidence: Evidence)
 
 @helper
 def _refine_background(
-    cover: Array, gain: float, levels: Array, blurs: tuple[Blur, ...], work: Array, settings: EvidenceSettings
+    cover: Array, levels: Array, blurs: tuple[Blur, ...], work: Array, settings: EvidenceSettings
 ) -> None:
     """Take the image itself away from the hand; beside it, the image less anything like a finger; and fill in."""
     smooth, behind, scratch, clear, above, wide = work[0], work[1], work[2], work[3], work[4], work[5]
-    for at in range(0, smooth.size, LANES):
-        store(
-            clear,
-            at,
-            max(clip(((load(smooth, at) - load(behind, at)) * gain - settings.skin_from) * 5, 0, 1), load(cover, at)),
-        )
     for k, out in ((2, wide), (1, clear)):
-        blur(clear, blurs[k], scratch, out)
+        blur(cover, blurs[k], scratch, out)
     size, sunk = (
         min(int(f32(settings.finger) / levels[PIXEL]) + 3, min(smooth.shape) // 2),
         f32(settings.sunk) * levels[NOISE],
@@ -132,7 +126,7 @@ def _gather(
     _read_levels(image, smooth, behind, evidence)
     gain = ONE / max(levels[SKIN] - levels[ROOM], f32(settings.least_contrast))
     independence = min((size / f32(settings.grain)) ** f32(1.5), ONE)
-    _refine_background(cover, gain, levels, blurs, work, settings)
+    _refine_background(cover, levels, blurs, work, settings)
     energy = spread(0)
     for at in range(0, smooth.size, LANES):
         excess = (load(image, at) - load(behind, at)) * gain

@@ -1,5 +1,7 @@
 """Filters of one image."""
 
+from functools import cache
+
 import numpy as np
 
 from rbfhand.arrays import Array
@@ -10,6 +12,7 @@ Blur = tuple[Array, Array]  # the matrices to the left and to the right of an im
 _MARGIN = 48
 
 
+@cache
 def gaussian(sigma: float, shape: tuple[int, int]) -> Blur:
     """A blur of `sigma` pixels, for which the frame's edge continues outwards."""
     matrices = []

@@ -29,13 +29,11 @@ class Answers(NamedTuple):
     miscount: float  # see `Regime`
 
 
-def propose(
-    answers: Answers, modes: Modes, mode_weight: float, count: int, stretch: float, last: Array | None
-) -> Array:
-    """The best `count` pairs of an answer and a mode. The `last` hand is one, if any."""
+def propose(answers: Answers, modes: Modes, mode_weight: float, count: int, stretch: float) -> Array:
+    """The best `count` pairs of an answer and a mode."""
     tried = np.empty((count, COLUMNS), np.float32)
     work = np.empty((len(answers.rows) + 1) * max(len(modes.raised), STATE), np.float32)
-    _propose(answers, modes, mode_weight, stretch, answers.rows[:0] if last is None else last[None], work, tried)
+    _propose(answers, modes, mode_weight, stretch, work, tried)
     return tried
 
 
@@ -52,9 +50,7 @@ def miscount(answers: Answers, raised: float) -> float:
 
 
 @fixed_kernel
-def _propose(
-    answers: Answers, modes: Modes, mode_weight: float, stretch: float, known: Array, work: Array, tried: Array
-) -> None:
+def _propose(answers: Answers, modes: Modes, mode_weight: float, stretch: float, work: Array, tried: Array) -> None:
     kinds = len(modes.raised)
     scores, scratch = work[: len(answers.rows) * kinds], work[len(answers.rows) * kinds :]
     for at in range(len(scores)):
@@ -64,15 +60,9 @@ def _propose(
     for n in range(len(tried)):
         row, best = tried[n], argmax(scores, len(scores))
         index, mode, scores[best] = best // kinds, best % kinds, -np.inf
-        is_known = n >= len(tried) - len(known)
         for i in range(STATE):
-            row[i] = known[0, i] if is_known else answers.rows[index, i]
-        if is_known:
-            for k in range(kinds):
-                scores[k] = -mismatch(modes, row, k, scratch)
-            mode = argmax(scores, kinds)
-        else:
-            join(modes, row, mode, scratch)
+            row[i] = answers.rows[index, i]
+        join(modes, row, mode, scratch)
         row[SCORE] = answers.rows[index, SCORE]
         row[COST] = n
         row[ANSWER] = index

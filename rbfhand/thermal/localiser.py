@@ -1,87 +1,82 @@
-"""The localiser: a small network that walks a query to the hand that is near it.
+"""The localiser: a small convolutional network that finds hands in a whole image.
 
-A query is a typical hand that faces along its line of sight, at some place and roll. The localiser's response is how
-nearly a hand lies like that. Times that, it answers how to shift, roll and move the query to meet it. Where the
-walk ends depends on the frame alone, so the later networks see each view of a hand in only one position.
+For each cell of CELL pixels a side, it gives the log odds that a hand's middle is near, and where that hand is.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from rbfhand.arrays import Array
-from rbfhand.hand import state
-from rbfhand.hand.anatomy import CENTRE
-from rbfhand.hand.state import ANGLES, AXES, STATE, centre_of, turn_to_camera
-from rbfhand.kernels.jit import ONE, ZERO, f32, helper, kernel
-from rbfhand.rbf.network import Network
-from rbfhand.rbf.packed import Packed
-from rbfhand.rbf.projection import Projection
+from rbfhand.geometry.lens import Lens
+from rbfhand.hand.anatomy import SIZE
+from rbfhand.kernels.convolution import Architecture, Layer, Network
+from rbfhand.kernels.jit import ONE, ZERO, f32, kernel
+from rbfhand.thermal.mlx90640 import SHAPE
+from rbfhand.thermal.planes import CHANNELS, USUAL_PIXEL
+from rbfhand.thermal.queries import queries_at
 
-UNITS = np.array([50, 50, 0.5, 0.3], np.float32)  # of the moves: across and along [mm], roll [rad], log distance
-_GAIN = 1.1  # answers lean towards no move
-_NEUTRAL = state.neutral(1)[0]
+CELL = 4
+# Where answers start: the log odds; the way to the hand's middle [cells]; the direction of its fingers; and the
+# logarithm of a pixel's size on it, in USUAL_PIXEL.
+ODDS, OFFSET, UP, LOG_PIXEL, ANSWERS = 0, 1, 3, 5, 6
+_SAME = 0.3  # [share of a hand's size] cells that put its middle this near each other mean one hand
+_LOG_PIXELS = -1.7, 1.5
+
+LOCALISER = Architecture(
+    "localiser",
+    (*SHAPE, CHANNELS),
+    (Layer(32, 4, 2), Layer(32, 3), Layer(48, 4, 2), Layer(48, 3), Layer(48, 3), Layer(48, 3), Layer(16, source=5)),
+)
+
+
+def cell_middles(shape: tuple[int, int]) -> Array:
+    """Image positions (cells, 2), column then row, in the order of the answers."""
+    return np.indices([side // CELL for side in shape[::-1]], np.float32).T.reshape(-1, 2) * CELL + (CELL - 1) / 2
 
 
 class Localiser:
-    def __init__(self, tables: Mapping[str, Array]) -> None:
-        self._projection = Projection.named(tables, "localiser")
-        self._network = Packed(Network.named(tables, "localiser"))
+    def __init__(self, weights: Mapping[str, Array], shape: tuple[int, int]) -> None:
+        self.network, self._middles = (
+            Network(LOCALISER._replace(shape=(*shape, CHANNELS)), weights),
+            cell_middles(shape),
+        )
 
-    def step(self, features: Callable[[Array], Array], queries: Array) -> Array:
-        """Move queries (N, STATE) in place. Returns the response to each, from about 0 to 1."""
-        answers = self._network.predict(self._projection.project(features(queries)))
-        _follow(queries, answers)
-        return answers[:, 0]
+    def __call__(self, channels: Array, most: int, least: float) -> Array:
+        """Up to `most` peaks (K, ANSWERS) with more than the `least` log odds, the best first, in one image's channels.
 
-
-def queries_at(centres: Array, rolls: Array) -> Array:
-    """Queries (N, STATE) at points (N, 3) [mm], rolled (N,) [rad] from pointing down the image."""
-    queries = np.empty((len(centres), STATE), np.float32)
-    _place(np.asarray(centres, np.float32), np.asarray(rolls, np.float32), queries)
-    return queries
+        They hold image positions in place of offsets.
+        """
+        answers = self.network(channels.transpose(1, 2, 0))[0][..., :ANSWERS].copy().reshape(-1, ANSWERS)
+        peaks = np.zeros((most, ANSWERS), np.float32)
+        return peaks[: _vote(answers, self._middles, least, peaks)]
 
 
-def moves_to(queries: Array, hands: Array) -> Array:
-    """The moves (N, 4), in `UNITS`, that take queries to hands."""
-    axes, centres = state.axes_of(queries), state.centres_of(hands)
-    offsets, fingers = (np.einsum("nij,ni->nj", axes, v) for v in (centres, state.axes_of(hands)[:, :, 1]))
-    farther = np.linalg.norm(centres, axis=1) / np.linalg.norm(state.centres_of(queries), axis=1)
-    return np.c_[offsets[:, :2], np.arctan2(fingers[:, 0], fingers[:, 1]), np.log(farther)] / UNITS
-
-
-@helper
-def _aim(query: Array, x: float, y: float, z: float, a: float, b: float, c: float) -> None:
-    """Put a query at (x, y, z) with its fingers as nearly along (a, b, c) as can be."""
-    inverse = ONE / np.sqrt(x * x + y * y + z * z)
-    p, q, r = x * inverse, y * inverse, z * inverse
-    along = a * p + b * q + c * r
-    a, b, c = a - along * p, b - along * q, c - along * r
-    inverse = ONE / np.sqrt(a * a + b * b + c * c)
-    a, b, c = a * inverse, b * inverse, c * inverse
-    axes = (b * r - c * q, a, p, c * p - a * r, b, q, a * q - b * p, c, r)
-    for k in range(STATE):
-        query[k] = axes[k - AXES] if AXES <= k < ANGLES else _NEUTRAL[k]
-    a, b, c = turn_to_camera(query, CENTRE[0], CENTRE[1], CENTRE[2])
-    query[0], query[1], query[2] = x - a, y - b, z - c
+def queries_of(peaks: Array, lens: Lens) -> Array:
+    distances = np.exp(peaks[:, LOG_PIXEL:].clip(*_LOG_PIXELS)) * (USUAL_PIXEL / lens.pitch)
+    return queries_at(lens.rays(peaks[:, OFFSET:UP]) * distances, peaks[:, UP:LOG_PIXEL])
 
 
 @kernel
-def _place(centres: Array, rolls: Array, queries: Array) -> None:
-    for n in range(len(queries)):
-        x, y, z, a, b = centres[n, 0], centres[n, 1], centres[n, 2], -np.sin(rolls[n]), np.cos(rolls[n])
-        _aim(queries[n], x, y, z, a, b, -(a * x + b * y) / (np.sqrt(x * x + y * y + z * z) + z))
-
-
-@kernel
-def _follow(queries: Array, answers: Array) -> None:
-    for n in range(len(queries)):
-        query, trust = queries[n], f32(_GAIN) / max(answers[n, 0], f32(0.3))
-        x, y, z = centre_of(query)
-        distance = np.sqrt(x * x + y * y + z * z) * np.exp(answers[n, 4] * trust * UNITS[3])
-        distance = min(max(distance, f32(55)), f32(1500))
-        x, y, z = turn_to_camera(query, answers[n, 1] * trust * UNITS[0], answers[n, 2] * trust * UNITS[1], distance)
-        z = max(z, f32(0.2) * distance)
-        shrink, roll = distance / np.sqrt(x * x + y * y + z * z), answers[n, 3] * trust * UNITS[2]
-        a, b, c = turn_to_camera(query, np.sin(roll), np.cos(roll), ZERO)
-        _aim(query, x * shrink, y * shrink, z * shrink, a, b, c)
+def _vote(answers: Array, middles: Array, least: float, peaks: Array) -> int:
+    """The best cell that is left, and those that agree with it, make a peak."""
+    for i in range(len(answers)):
+        for k in range(2):
+            answers[i, OFFSET + k] = middles[i, k] + answers[i, OFFSET + k] * f32(CELL)
+    for count in range(len(peaks)):
+        peak, best, votes = peaks[count], 0, ZERO
+        for i in range(len(answers)):
+            best = i if answers[i, ODDS] > answers[best, ODDS] else best
+        peak[ODDS], u, v = answers[best, ODDS], answers[best, OFFSET], answers[best, OFFSET + 1]
+        if not peak[ODDS] > least:
+            return count
+        reach = f32(_SAME * SIZE / USUAL_PIXEL) * np.exp(-answers[best, LOG_PIXEL])
+        for i in range(len(answers)):
+            if (answers[i, OFFSET] - u) ** 2 + (answers[i, OFFSET + 1] - v) ** 2 <= reach * reach:
+                weight, answers[i, ODDS] = ONE / (ONE + np.exp(min(-answers[i, ODDS], f32(50)))), -np.inf
+                votes += weight
+                for k in range(OFFSET, ANSWERS):
+                    peak[k] += weight * answers[i, k]
+        for k in range(OFFSET, ANSWERS):
+            peak[k] /= votes
+    return len(peaks)

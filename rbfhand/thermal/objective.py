@@ -71,7 +71,8 @@ class ThermalObjective:
         scratch = zeros(len(PROBES), 4), new_normal(), zeros(3, STEP), zeros(COLUMNS)
         self._work = _Work(self.drawing, Linearisation.empty(shape), *scratch, self.report)
         self.modes = {
-            regime: Modes.of(tables, regime.trust, fit.shape_trust) for regime in (settings.far, settings.near)
+            regime: Modes.of(tables, regime.trust, fit.shape_trust)
+            for regime in (settings.far, settings.near, settings.crowded)
         }
         shared = np.array([fit.usual, fit.spreads], np.float32), fit.softness, fit.contact_weight, settings.digits
         self._terms = {

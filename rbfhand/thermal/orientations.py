@@ -1,7 +1,9 @@
 """Coarse orientations: a right or a left hand that shows its palm, its back or either edge.
 
-Asked where the localiser stopped, the initialiser gives the chance of each. Their sum is the chance of a hand.
+The initialiser gives the chance of each.
 """
+
+import math
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from rbfhand.thermal.settings import OrientationSettings
 
 SIGHTS = np.array([(0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)], np.float32)  # in the hand's frame
 PALM, BACK, ORIENTATIONS = 0, 1, len(SIGHTS)
+AS_IS_AND_MIRRORED = np.array([BACK, ORIENTATIONS + BACK])  # the orientations of a query and of its mirror image
 OTHER_SIDE = np.roll(np.arange(2 * ORIENTATIONS), ORIENTATIONS)
 _SAME_OUTLINE = np.array([5, 4, 2, 3, 1, 0, 6, 7])  # the other hand's back for a palm, and so on
 _AXES = np.concatenate([rotations.upright(SIGHTS), state.MIRROR[:, None] * rotations.upright(SIGHTS)])
@@ -24,6 +27,20 @@ _FLAT = np.array([1.6, 1.6, 1, 1])  # a hand counts as edge-on only when it has 
 def orientation_of(sights: Array) -> Array:
     """The orientation (N,) that lines of sight (N, 3) in the hand's frame show."""
     return (sights @ SIGHTS.T * _FLAT).argmax(1)
+
+
+def with_sights(features: Array, chosen: Array) -> Array:
+    """The specialists' raw features: the encoder's (N, FEATURES) in `chosen` orientations, and their lines of sight."""
+    return np.concatenate([features, SIGHTS[chosen % ORIENTATIONS]], axis=1)
+
+
+def with_memory(chances: Array, earlier: float, settings: OrientationSettings) -> tuple[Array, float]:
+    """One frame's chances, given the `earlier` log odds of a left hand; and those log odds as they are now."""
+    chances = np.maximum(chances, settings.least_chance)
+    right, left = chances.reshape(2, -1).sum(1).tolist()
+    earlier *= settings.memory
+    chances[ORIENTATIONS:] *= math.exp(earlier)
+    return chances, earlier + settings.novelty * math.log(left / right)
 
 
 def likeliest(chances: Array, sides: slice, most: int, settings: OrientationSettings) -> tuple[Array, Array]:
@@ -37,7 +54,7 @@ def likeliest(chances: Array, sides: slice, most: int, settings: OrientationSett
 def _prefer(chances: Array, first: int, end: int, settings: OrientationSettings, work: Array, chosen: Array) -> int:
     total, power = 0.0, 1 if end - first == 2 * ORIENTATIONS else settings.one_side_power
     for k in range(first, end):
-        own, other = max(chances[k], settings.least_chance), max(chances[_SAME_OUTLINE[k]], settings.least_chance)
+        own, other = chances[k], chances[_SAME_OUTLINE[k]]
         work[k] = (own + settings.same_outline * other) * settings.preference[k % ORIENTATIONS] ** power
         total += work[k]
     for n in range(len(chosen)):

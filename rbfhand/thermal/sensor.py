@@ -14,8 +14,10 @@ from rbfhand.search.sensor import Detector, Sensor
 from rbfhand.search.specialists import Networks
 from rbfhand.search.verdict import Verdict
 from rbfhand.thermal.clean import READ_SHARE, clean
+from rbfhand.thermal.encoder import WEIGHTS
 from rbfhand.thermal.mlx90640 import LENSES
 from rbfhand.thermal.settings import SETTINGS, ThermalSettings
+from rbfhand.thermal.subpages import FrozenSubpages
 
 _KELVIN = 273.15
 _MLX90641 = 12, 16
@@ -26,6 +28,7 @@ class ThermalSensor(Sensor):
     """An array with a multiple of 16 columns. Its shape is that of its lenses, of which the first is assumed."""
 
     name, methods, measures_size = "thermal", ("rbfn", "tapor", "nano"), False
+    oldest_bank, feature_weights = 4, (WEIGHTS,)
     simulator = "rbfhand.synth.thermal.simulator:ThermalSimulator"
     assumed_camera = "No lens was given, so it is taken to be the 55° one; for the wide one, add --lens 110."
     normalised_advice = "save the temperatures"
@@ -99,6 +102,9 @@ class ThermalSensor(Sensor):
         if np.count_nonzero(values > 250) >= self._fewest:
             values = values - np.float32(_KELVIN)
         return frame._replace(pixels=values)
+
+    def mender(self) -> FrozenSubpages:
+        return FrozenSubpages(self.shape)
 
     def shades(self, frame: Frame, joints: Array | None) -> Array:
         """Warm is bright."""

@@ -9,37 +9,28 @@ from typing import NamedTuple
 
 from rbfhand.rbf.network import CLUSTER
 from rbfhand.search.schedule import Consult, Fit, Keep, Mode, Schedule, Step, Steps
-from rbfhand.search.settings import Descent, GestureSettings, PlaceSettings, Settings, TrackingSettings, VerdictSettings
+from rbfhand.search.settings import (
+    NEVER,
+    Descent,
+    GestureSettings,
+    OutlineSettings,
+    PlaceSettings,
+    Settings,
+    TrackingSettings,
+    VerdictSettings,
+)
 
 
-class SeedSettings(NamedTuple):
-    """A seed is a warm blob."""
+class DetectorSettings(NamedTuple):
+    """From an image to places. Thresholds are log odds of a hand."""
 
-    most: int = 3  # the strongest, a large one, and one more for a frame with a face
-    palm: float = 35.0  # [mm] the σ at which a hand stands out most
-    large: int = 5  # the least scale of the second seed: a near hand's fingers would take every seed from its palm
-    finest: float = 4.5  # [mm] where pixels are smaller, a hand overflows the frame, and blobs count less
-    farthest: float = 600.0  # [mm] so they do beyond this, where no hand is simulated
-    skin: float = 35.0  # [°C] nothing counts as warmer
-    too_hot: float = 41.0  # [°C] no skin is
-    saturation: float = 1.3  # warmth is cut off at the contrast over this, so that cool hands count as much
-    apart: float = 2.2  # [σ] the reach within which a seed dims the next ones
-
-
-class LocaliserSettings(NamedTuple):
-    """From seeds to places."""
-
-    rolls: int = 10  # that are tried at each seed; the localiser sees a hand from half that angle
-    walkers: int = 2  # the best of those go on, since an arm looks alike from either end
-    steps: int = 4  # after which they have stopped
-    rough_committee: int = 2  # initialisers that rank the places, and that keep up with a followed hand
-    committee: int = 7  # and that give a chosen place's orientations
-    unlikely: float = 0.3  # a chance of a hand that is not worth a search
-    same: float = 0.15  # [share of their distance] places this near each other are one
-    swallows: float = 0.7  # a finger looks like a far hand, so a place gives way by this much to a nearer one around it
-    steady: float = 0.8  # [share] while the localiser's response keeps so much of the last,
-    oldest: int = 1  # [frames] the initialiser's answer holds for so long
-    memory: float = 0.93  # the share of the orientations' chances that outlasts a frame: about a second's worth
+    peaks: int = 4  # of the localiser, at most
+    unlikely: float = -2.0  # by the localiser, below which a peak is not worth a look
+    no_hand: float = -2.0  # by the encoder, below which a place is not worth a search
+    same: float = 1.0  # a place this near a hand is that hand; see `queries.misses`
+    reach: float = 4.0  # and one this near may be where it has moved to in a frame,
+    doubt: float = 0.5  # less this much for each unit by which its log odds fall short of even
+    committee: int = 2  # initialisers that answer together
 
 
 class OrientationSettings(NamedTuple):
@@ -47,7 +38,9 @@ class OrientationSettings(NamedTuple):
     one_side_power: float = 0.3  # of that, if the side is known, since then a back has no palm to tie with
     same_outline: float = 0.5  # [share] that each gets of the other hand's like outline, which tells more than warmth
     least_chance: float = 0.01  # the initialiser's answers are no more exact
-    hopeless: float = 0.02  # the share of an orientation that is not worth asking the specialists about
+    memory: float = 0.9  # the share of a side's log odds that outlasts a frame
+    novelty: float = 0.5  # and the share of one frame's that is news, since frames in a row err alike
+    hopeless: float = 0.05  # the share of an orientation that is not worth asking the specialists about
 
 
 class EvidenceSettings(NamedTuple):
@@ -58,7 +51,6 @@ class EvidenceSettings(NamedTuple):
     finger: float = 28.0  # [mm] and no finger is wider than this
     palm: float = 45.0  # [mm] the skin's temperature is read within this of the hand's middle
     least_contrast: float = 1.5  # [K] below this, noise would be scaled up into fingers
-    skin_from: float = 0.45  # [contrast] warmer pixels may be the hand, and say nothing of the background
     sunk: float = 0.4  # [noise] by how much an opening lies too low
     wide_fill: float = 0.05  # the weight of far pixels in filling in, for where no near one is clear
     near: float = 150.0  # [mm] from the hand's middle, where a pixel counts half
@@ -118,6 +110,7 @@ class ReadEvidence(Step):
 class ByRegime(Step):
     far: Steps
     near: Steps
+    crowded: Steps
 
 
 @dataclass(frozen=True)
@@ -125,7 +118,6 @@ class JoinModes(Step):
     """Replace the specialists' answers by their best pairings with the prior's modes."""
 
     count: int
-    with_last: bool = False  # one of them is the hand of a moment ago
 
 
 @dataclass(frozen=True)
@@ -144,60 +136,51 @@ class Merge(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class ThermalSettings(Settings):
-    seeds: SeedSettings = SeedSettings()
-    localiser: LocaliserSettings = LocaliserSettings()
+    detector: DetectorSettings = DetectorSettings()
     orientations: OrientationSettings = OrientationSettings()
     evidence: EvidenceSettings = EvidenceSettings()
     ridges: RidgeSettings = RidgeSettings()
     fit: FitSettings = FitSettings()
     digits: DigitSettings = DigitSettings()
     # [mm] With smaller pixels, single fingers show, but the specialists often see only part of a hand.
-    near_pixel: float = 7.5
-    far: Regime = Regime(1.6, 0.25, 0.3, 1.0, (0.17, 0.17, 0.5, 0.5, 3.0, 0.0))
+    near_pixel: float = 6.5
+    far: Regime = Regime(2.0, 0.25, 0.2, 1.5, (0.17, 0.17, 0.5, 0.5, 3.0, 0.0))
+    # [contrast] Where the background about a far hand is this warm, an outline says less than the networks do.
+    crowded_from: float = 0.16
+    crowded: Regime = Regime(2.5, 0.7, 0.1, 0.0, (0.08, 0.08, 0.3, 0.3, 0.0, 0.0))
     near: Regime = Regime(0.5, 0.0, 0.1, 7.0, (0.15, 0.15, 0.4, 0.4, 1.0, 0.0))
 
 
-_AFRESH = (Consult(CLUSTER, committee=7),)
-_ONWARD = (Consult(CLUSTER, committee=3),)  # the filter averages too
-_UNFITTED = ReadEvidence(), JoinModes(1), Fit(0)  # only for the verdict
+_CONSULT = (Consult(CLUSTER, committee=3),)
+_FIT = (
+    ReadEvidence(),
+    ByRegime(
+        far=(JoinModes(12), Fit(1), Keep(3), BothPixelShapes(), Fit(2)),
+        # The answers are farther off here, so hypotheses get more steps.
+        near=(JoinModes(12), Fit(2), Keep(3), Fit(2), Keep(2), BothPixelShapes(), Fit(2)),
+        crowded=(JoinModes(3), Fit(2)),
+    ),
+)
+_FITTED = Schedule((3, 3), _CONSULT, _FIT, (Merge(),))  # a fourth orientation is hardly ever the right one
+_SCORE = ReadEvidence(), JoinModes(1), Fit(0)  # only for the verdict
+_UNFITTED = Schedule((1, 1), _CONSULT, _SCORE, (Merge(answer_only=True),))
 
 SETTINGS = ThermalSettings(
-    with_fit=Mode(
-        afresh=Schedule(
-            (3, 3),  # orientations; a fourth is hardly ever the right one
-            refine=_AFRESH,
-            fit=(
-                ReadEvidence(),
-                ByRegime(
-                    far=(JoinModes(18), Fit(1), Keep(4), BothPixelShapes(), Fit(2)),
-                    # The answers are farther off here, so fewer hypotheses get more steps.
-                    near=(JoinModes(12), Fit(2), Keep(3), Fit(2), Keep(2), BothPixelShapes(), Fit(2)),
-                ),
-            ),
-            finish=(Merge(),),
-        ),
-        onward=Schedule(
-            (1, 1),
-            refine=_ONWARD,
-            fit=(ReadEvidence(), JoinModes(4, with_last=True), Fit(1), Keep(1), Fit(2)),
-            finish=(Merge(),),
-        ),
-    ),
-    without_fit=Mode(
-        afresh=Schedule((1, 1), _AFRESH, _UNFITTED, finish=(Merge(answer_only=True),)),
-        onward=Schedule((1, 1), _ONWARD, _UNFITTED, finish=(Merge(answer_only=True),)),
-    ),
+    with_fit=Mode(afresh=_FITTED, onward=_FITTED),
+    without_fit=Mode(afresh=_UNFITTED, onward=_UNFITTED),
     places=PlaceSettings(
         most=2,  # a third adds false hands and few true ones
-        threshold=0.6,  # a little over even, since warm things are common and a false hand switches something
-        clear=0.6,  # the first place that is a hand is nearly always the best
-        continuity=2.0,  # keeps a hand that turns its edge to the sensor
-        part_credit=1.5,  # a near hand that the frame cuts fits worse than its own finger does
+        threshold=1.5,  # over even, since warm things are common and a false hand switches something
+        clear=1.5,  # the first place that is a hand is nearly always the best
+        continuity=1.0,  # keeps a hand that turns its edge to the sensor
+        most_hands=2,
+        clearly=0.5,
+        opposite=0.6,
     ),
     verdict=VerdictSettings(
-        batches=144,  # false hands are rare, and of many kinds
-        near=(0.0, 0.25),  # distance is the least exact
-        learns_elsewhere=False,  # those may be a part of the hand, or the hand fitted badly
+        batches=132,  # false hands are rare, and of many kinds
+        near=(45.0, 0.25),  # distance is the least exact
+        learns_elsewhere=True,  # the owner's face and elbow are the likeliest false second hands
         learns_lost=True,  # half of all hands end over 40 mm off, most of them just too near or too far
         hand_units=24,  # the clues' meaning depends on distance and contrast, which a regression cannot learn
         pose_units=16,
@@ -206,11 +189,16 @@ SETTINGS = ThermalSettings(
     ),
     tracking=TrackingSettings(
         jitter=6.0,  # mostly in distance
-        switch_ratio=0.7,  # a wrong pose often costs a little less than the right one
+        # Following is a full search that also knows the side, and looking for a further hand costs next to nothing.
+        switch_ratio=0.0,
+        suspect=NEVER,
+        longest_trust=NEVER,
+        vacancy=1,
+        outline=OutlineSettings(),
     ),
     gestures=GestureSettings(
         reach=36.0,  # more than for depth, since fingertips are less exact
-        batches=80,
+        batches=42,
         methods=("rbfn", "rbfn", "nano"),  # one classifier serves them all
         lenience=0.45,  # real gestures are made more loosely than simulated ones
     ),

@@ -28,7 +28,7 @@ class OneEuro:
 
 
 @helper
-def _gain(cutoff: float, interval: float) -> float:
+def gain(cutoff: float, interval: float) -> float:
     return 1 / (1 + 1 / (2 * np.pi * interval * cutoff))
 
 
@@ -39,10 +39,10 @@ def _steady(
     rest_cutoff, speed_cutoff, beta = tuning
     speeds[:] = 0
     for i in range(len(hand)):
-        velocity[i] += _gain(speed_cutoff, interval) * ((hand[i] - value[i]) / interval - velocity[i])
+        velocity[i] += gain(speed_cutoff, interval) * ((hand[i] - value[i]) / interval - velocity[i])
         speeds[_GROUPS[i]] += (velocity[i] * _LEVERS[i]) ** 2
     for i in range(len(hand)):
         # A digit's angles make up for the palm's errors, so they must not lag behind it.
         speed = np.sqrt(speeds[0]) + (np.sqrt(speeds[_GROUPS[i]]) if _GROUPS[i] else 0)
-        value[i] += _gain(rest_cutoff + beta * speed, interval) * (hand[i] - value[i])
+        value[i] += gain(rest_cutoff + beta * speed, interval) * (hand[i] - value[i])
     straighten(value)

@@ -12,6 +12,7 @@ from rbfhand.search.detection import Detection, Wanted
 from rbfhand.search.settings import NEVER, TrackingSettings
 from rbfhand.tracking.kalman import Kalman
 from rbfhand.tracking.one_euro import OneEuro
+from rbfhand.tracking.outline_filter import OutlineFilter
 
 _COASTS = 0.2  # [s] for which a lost hand is taken to keep its velocity
 
@@ -27,7 +28,10 @@ class Track:
         """Forget all but the identity, since the hand has jumped."""
         settings, self.last, self.wanted = self._settings, first, self._given
         self._votes = self._votes * (self.is_left == is_left(first.state)) + (first.confidence > settings.sure)
-        self._filter, self._usual_cost, self.is_left = OneEuro(first.state, settings), first.cost, is_left(first.state)
+        self._filter = (
+            OutlineFilter(first.state, settings.outline) if settings.outline else OneEuro(first.state, settings)
+        )
+        self._usual_cost, self.is_left = first.cost, is_left(first.state)
         self._fingertip = Kalman(joints_of(first.state)[8], settings.tip_noise * settings.jitter, settings.tip_agility)
         self._shape, self._taught, self._unchecked = np.zeros(4, np.float32), 0, 0
         self._velocity: Array = np.zeros(3, np.float32)

@@ -62,7 +62,8 @@ class Tracker:
         wanted, most = self._given, self._given.most_hands
         for track, hand in found.items():
             if len(found) > 1 or not track.is_worse(hand):  # else it may be another hand, and so another camera
-                frame, wanted = frame._replace(camera=hand.camera), track.wanted if most == 1 else wanted
+                frame = frame if frame.camera else frame._replace(camera=hand.camera)
+                wanted = track.wanted if most == 1 else wanted
         new = []
         for fresh in self._method.detect(frame, wanted._replace(most_hands=most - len(settled), taken=settled)):
             if same := next((track for track in doubted if self._are_one(found[track], fresh)), None):

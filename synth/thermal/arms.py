@@ -24,7 +24,8 @@ def arms(hands: Array, shown: Array, shoulders: Array, outfits: Outfits, stage: 
     scenes, sides = np.nonzero(shown)
     n, room, skin = len(scenes), stage.room[scenes, 0], stage.skin[scenes, 0]
     nodes = _fleshed(hands[scenes, :, sides], stage, rng)
-    warmth = _warmth(len(shown), rng)[scenes] * (1 + rng.normal(0, 0.04, (n, 1)) + rng.normal(0, 0.025, (n, NODES)))
+    patchy = each(rng, n, 0.02, 0.17, 2.5)[:, 0]  # as blood flow leaves a hand that has been cold
+    warmth = _warmth(len(shown), rng)[scenes] * (1 + rng.normal(0, 0.04, (n, 1)) + patchy * rng.normal(size=(n, NODES)))
     warmth = np.maximum(warmth, 2.2 / (skin - room) * (1 - 0.7 * _TIPWARDS))
     cuffs, cloth = outfits.cuffs[scenes, None], outfits.cloth[scenes, None]
     forearms, slack = nodes[:, :, CAPSULES[HAND_CAPSULES:]], each(rng, n, 2, 14, 2)
@@ -38,9 +39,17 @@ def arms(hands: Array, shown: Array, shoulders: Array, outfits: Outfits, stage: 
     dressed[:, 2, 1:] = elbows
     shares = np.concatenate([warmth[:, CAPSULES], dressed], axis=1)
     contrast, bare = skin - room, np.arange(shares.shape[1]) < len(CAPSULES)
-    texture = contrast * np.where(bare, each(rng, n, 0.01, 0.11, 1.5)[:, 0], outfits.creases[scenes, None])
+    texture = contrast * np.where(
+        bare, each(rng, n, 0.01, 0.12, 1.5)[:, 0] + 0.6 * patchy, outfits.creases[scenes, None]
+    )
     grazing = contrast * shares.mean(-1) * each(rng, n, 0, 0.22, 1.5)[:, 0]
-    finish = surfaces(room[..., None] + contrast[..., None] * shares, texture, np.where(bare, 70, 120), rng, grazing)
+    finish = surfaces(
+        room[..., None] + contrast[..., None] * shares,
+        texture,
+        np.where(bare, each(rng, n, 35, 80)[:, 0], 120),
+        rng,
+        grazing,
+    )
     finish[:, :HAND_CAPSULES, HAND] = sides[:, None]
     return Solids(scenes, np.concatenate([nodes[:, :, CAPSULES], sleeves, upper], axis=2), finish)
 
@@ -60,9 +69,9 @@ def _fleshed(hands: Array, stage: Stage, rng: Generator) -> Array:
 def _warmth(n: int, rng: Generator) -> Array:
     """Each node's temperature (N, NODES), from the room's (0) to the face's (1). A cold hand is coldest at its tips."""
     palm = np.interp(rng.random((n, 1)), (0, 0.06, 0.25, 1), (0.42, 0.68, 0.87, 1.08))
-    chill = np.interp(rng.random((n, 1)), (0, 0.45, 0.85, 1), (-0.05, 0.15, 0.55, 0.85))
+    chill = np.interp(rng.random((n, 1)), (0, 0.35, 0.75, 1), (-0.05, 0.15, 0.55, 0.85))
     by_digit = rng.normal((0.8, 1, 1, 1, 1, 1), (0.25, *[0.12] * 5), (n, 6)).clip(0)[:, NODE_CHAIN]
-    knuckles = each(rng, n, 0, 0.7, 1.5)[:, 0]  # the share of the chill that the palm's far end has
+    knuckles = each(rng, n, 0, 0.9, 1.2)[:, 0]  # the share of the chill that the palm's far end has
     cooled = knuckles * np.maximum(_UPWARDS, TINTS > 0) + (1 - knuckles) * _TIPWARDS ** each(rng, n, 0.6, 2)[:, 0]
     warmth = palm * (1 - (chill * by_digit * cooled).clip(max=0.92))
     forearm = rng.uniform(0.72, 1.03, (n, 1))

@@ -19,7 +19,7 @@ _APART = 22.0  # the least distance between the joints of two hands [mm]
 
 def articulations(count: int, rng: Generator) -> Array:
     """Angles (count, 20): signs, the built-in gestures, fists, and what hands do when they address nobody."""
-    signs, named, fists, idle = rng.multinomial(count, (0.57, 0.25, 0.08, 0.1))
+    signs, named, fists, idle = rng.multinomial(count, (0.47, 0.3, 0.14, 0.09))
     kinds = [
         prior.articulations(signs, rng, prior.SIGNING),
         gestures.making_gestures(named + 1, rng)[0][1:],
@@ -48,7 +48,8 @@ def held_up(angles: Array, paired: Array, stage: Stage, sizes: tuple[float, floa
     ranges = np.linalg.norm(centres, axis=1)
     filling = rng.uniform(5.5, 11, n) / lens.pitch  # where a hand is about as tall as the frame
     ranges = np.where(rng.random(n) < 0.3, np.minimum(ranges, np.maximum(filling, 140)), ranges)
-    wanted = np.where(rng.random(n) < 0.18, rng.uniform(0.3, 1, n) * farthest * rng.uniform(0.7, 1, n), 0)
+    ranges = np.where(rng.random(n) < 0.4, rng.uniform(7.5, 15, n) / lens.pitch, ranges)  # all of it fits in the frame
+    wanted = np.where(rng.random(n) < 0.12, rng.uniform(0.3, 1, n) * farthest * rng.uniform(0.7, 1, n), 0)
     wanted = np.where(paired, rng.uniform(0.4 if lens.lens == 55 else 0.26, 0.78, n) * farthest, wanted)
     ranges = np.maximum(wanted, ranges).clip(max=farthest)[:, None]
     astray = (rng.random((n, 1)) < 0.08) * rng.normal(0, 4, (n, 3)) * (1, 1, 0)  # towards the frame's edge [pixels]

@@ -23,6 +23,9 @@ def read_out(radiance: Array, room: Array, lens: Lens, rng: Generator, noise: fl
     corners = np.square(places.T - np.array([lens.cy, lens.cx], np.float32)).sum(-1).T
     corners /= corners.max()
     excess = _glaring(np.where(chess, radiance[:, :, 0], radiance[:, :, 1]), room, lens, rng) - room[:, None]
+    down, across = gaussian(0.8, lens.shape)
+    crisp = each(rng, n, -1.5, 0.7).clip(0)  # some lenses are sharper than the renderer draws
+    excess += crisp[:, None] * (excess - down @ excess @ across)
     frames = (
         excess * each(rng, n, 0.88, 1.06)[:, None] + (room + _fixed_pattern(n, corners, lens, faults, rng))[:, None]
     )

@@ -1,16 +1,14 @@
 """The recipe of a thermal bank."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.random import Generator
+from scipy.linalg import block_diag
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from rbfhand.arrays import Array
-from rbfhand.geometry.rotations import to_matrices
+from rbfhand.geometry import rotations
 from rbfhand.hand import state
 from rbfhand.hand.digits import raised_digits
 from rbfhand.hand.kinematics import joints_of
@@ -18,15 +16,19 @@ from rbfhand.rbf.network import CLUSTER, INITIALISER
 from rbfhand.rbf.projection import Projection
 from rbfhand.rbf.regressor import RBFNRegressor
 from rbfhand.synth.metric import learn_metric
-from rbfhand.synth.poses import prior
-from rbfhand.synth.recipe import Bounds, Samples, Tables, mixture_tables, quantise
+from rbfhand.synth.recipe import Bounds, Samples, Tables, learn_projection, mixture_tables, quantise
 from rbfhand.synth.render.capsules import Renderer
+from rbfhand.synth.thermal import answers, holding
 from rbfhand.synth.thermal import scenes as thermal_scenes
-from rbfhand.synth.thermal.samples import BATCH, Batch, cell_samples, lens_order, localiser_samples, start_samples
-from rbfhand.thermal import orientations, patch
-from rbfhand.thermal.localiser import Localiser
+from rbfhand.synth.thermal.rooms import PLAIN, rooms
+from rbfhand.thermal import orientations
+from rbfhand.thermal.encoder import ENCODER, FEATURES, START_FEATURES, WEIGHTS, Encoder, Encodings
+from rbfhand.thermal.mlx90640 import LENSES
+from rbfhand.thermal.patch import patches_of
+from rbfhand.thermal.planes import Planes
 
-_LOCALISER_SIZE = 64
+BATCH = 512  # scenes
+_WIDE = 0.3  # the share of them that the wide lens sees
 _MODES = 40
 
 
@@ -34,13 +36,12 @@ class ThermalRecipe:
     """The grid's rotations are bent towards the palm, and a cell may be before either lens."""
 
     sensor, method = "thermal", "rbfn"
-    grid, batch, pool = (8192, 52), BATCH, staticmethod(partial(prior.articulations, habits=prior.SIGNING))
+    grid, batch, pool = (1024, 48), BATCH, staticmethod(holding.articulations)
     specialists: tuple[str, ...] = (CLUSTER,)
     local: tuple[str, ...] = INITIALISER, CLUSTER
-    size, outputs = 80, state.STEP
-    bounds = Bounds(1.0)
-    start_batches, localiser_batches, localiser_centres = 440, 74, 2048
-    metric_batches = 14, 20, 40  # for the descriptors of the localiser, the initialiser and the specialists
+    size, outputs = FEATURES, state.STEP
+    bounds = Bounds(1.4)
+    start_batches, metric_batches = 16, 8
     start_centres: int | None = None
     importance = np.array([*[1] * 3, *[60] * 3, *[12, 14, 8, 3] * 5, 0, 0, 0, 300, 0, 10, 10], np.float32)
     start_importance = np.ones(2 * orientations.ORIENTATIONS)
@@ -49,50 +50,66 @@ class ThermalRecipe:
         self.renderer = renderer
 
     def learn(self, pool: Array, rng: Generator) -> Tables:
-        tables = _learn_localiser(self, pool, rng)
-        tasks = zip((self._learn_wide, self._learn_close), rng.spawn(2), strict=True)
-        wide, close = Parallel()(delayed(task)(Localiser(tables), pool, stream) for task, stream in tasks)
-        return tables | wide | close
+        def sample(rng: Generator) -> tuple[Array, ...]:
+            seen, truth = _drawn(pool, rng)
+            return seen.start_features, _close_features(seen, truth), truth.steps
 
-    def _learn_wide(self, walker: Localiser, pool: Array, rng: Generator) -> Tables:
-        features, targets = _gather(partial(start_samples, walker, pool), self.metric_batches[1], rng)
-        targets = np.c_[targets * 2, targets.sum(1)]
-        return learn_metric("wide", features, _weights(0.7, 2, 2, 2, 2), targets, self.size) | _learn_modes(pool, rng)
-
-    def _learn_close(self, walker: Localiser, pool: Array, rng: Generator) -> Tables:
-        features, targets = _gather(
-            lambda rng: cell_samples(walker, Batch.drawn(pool, rng), rng), self.metric_batches[2], rng
+        samples = Parallel()(map(delayed(sample), rng.spawn(self.metric_batches)))
+        wide, close, steps = map(np.concatenate, zip(*samples, strict=True))
+        learned = learn_metric(
+            "close",
+            close[:, :FEATURES],
+            np.ones(FEATURES, np.float32),
+            steps * self.importance,
+            FEATURES - 3,
+            FEATURES,
+            20,
         )
-        learned = learn_metric("close", features, _weights(0, 3, 2, 0, 0), targets * self.importance, self.size - 3)
-        basis = Projection.named(learned, "close")
-        components = np.pad(learned["close_components"], ((0, 0), (0, 3)))
-        components[patch.SIGHT :, -3:] = 100 * np.eye(3)  # the line of sight keeps the orientations' specialists apart
-        return {
-            "close_components": components,
-            "close_offset": np.pad(basis.offset, (0, 3)),
-            "specialist_precision": _precision(basis.project(features), targets),
+        tables = {  # the line of sight keeps the orientations' specialists apart
+            "close_components": block_diag(learned["close_components"], 100 * np.eye(3)),
+            "close_offset": np.pad(learned["close_offset"], (0, 3)),
+            "specialist_precision": _precision(
+                Projection.named(learned, "close").project(close[:, :FEATURES].copy()), steps
+            ),
         }
+        return tables | learn_projection("wide", [wide], START_FEATURES) | _learn_modes(pool, rng)
 
     def cells(self, tables: Tables, angles: Array, rotation: Array, rng: Generator) -> Samples:
-        sights = thermal_scenes.sights(to_matrices(rotation)[2] + rng.normal(0, 0.3, (BATCH, 3)))
-        order = lens_order(angles, rng)
-        features, targets = cell_samples(Localiser(tables), Batch.of(angles[order], sights, rng), rng)
-        return quantise(Projection.named(tables, "close").project(features)[order.argsort()], targets[order.argsort()])
+        seen, truth = _encoded(angles, rotations.to_matrices(rotation)[2] + rng.normal(0, 0.3, (BATCH, 3)), rng)
+        return quantise(Projection.named(tables, "close").project(_close_features(seen, truth)), truth.steps)
 
     def starts(self, tables: Tables, batch: int, rng: Generator) -> Samples:
-        features, targets = start_samples(Localiser(tables), tables["pool"], rng)
-        return quantise(Projection.named(tables, "wide").project(features), targets)
+        seen, truth = _drawn(tables["pool"], rng)
+        chances = np.eye(2 * orientations.ORIENTATIONS)[truth.orientations]
+        return quantise(Projection.named(tables, "wide").project(seen.start_features), chances)
 
 
-def _gather(draw: Callable[[Generator], Samples], batches: int, rng: Generator) -> Samples:
-    inputs, targets = zip(*Parallel()(map(delayed(draw), rng.spawn(batches))), strict=True)
-    return np.concatenate(inputs), np.concatenate(targets)
+def _drawn(pool: Array, rng: Generator) -> tuple[Encodings, answers.Corrections]:
+    return _encoded(rng.choice(pool, BATCH), rng.normal(size=(BATCH, 3)), rng)
 
 
-def _weights(context: float, *numbers: float) -> Array:
-    """What features count before a metric is learned: the context, then the single numbers up to the line of sight."""
-    counts = patch.CONTEXT, patch.LOG_DISTANCE - patch.CONTEXT, 1, 1, 1, 1, 3
-    return np.repeat(np.array([1, context, *numbers, 0], np.float32), counts)
+def _encoded(angles: Array, directions: Array, rng: Generator) -> tuple[Encodings, answers.Corrections]:
+    """Of hands with about these angles (BATCH, 20), that are seen from directions (BATCH, 3) once those are bent."""
+    hands = thermal_scenes.hands(angles + rng.normal(0, 0.04, angles.shape), rng)
+    hands[:, state.GIRTH] = rng.uniform(0.72, 1.15, BATCH)
+    axes = rotations.rolls(rng.uniform(-np.pi, np.pi, BATCH)) @ rotations.upright(thermal_scenes.sights(directions))
+    is_wide, queries, patches = (
+        rng.random(BATCH) < _WIDE,
+        np.empty_like(hands),
+        np.empty((BATCH, *ENCODER.shape[::-1]), np.float32),
+    )
+    for lens, part in ((LENSES[55], ~is_wide), (LENSES[110], is_wide)):
+        thermal_scenes.place(held := hands[part], axes[part], lens, rng)
+        frames, shown, _ = rooms(len(held), int(rng.integers(2**32)), lens.lens, hands=held, **PLAIN)
+        hands[part] = np.where(np.isnan(shown[:, 0]), held, shown[:, 0])
+        queries[part] = answers.mirrored_at_random(answers.near_queries(hands[part], rng), rng)
+        patches[part] = patches_of(Planes.of(frames, lens), np.arange(len(held)), queries[part])
+    with np.load(WEIGHTS) as weights:
+        return Encoder(weights)(patches), answers.corrections(queries, hands)
+
+
+def _close_features(seen: Encodings, truth: answers.Corrections) -> Array:
+    return orientations.with_sights(seen.features[np.arange(BATCH), truth.orientations], truth.orientations)
 
 
 def _learn_modes(pool: Array, rng: Generator) -> Tables:
@@ -112,20 +129,3 @@ def _precision(descriptors: Array, targets: Array) -> Array:
     model = RBFNRegressor(width=0.8, alpha=0.1, n_centres=1024).fit(descriptors[:seen], targets[:seen])
     errors = (model.predict(descriptors[seen:]) - targets[seen:])[:, 3:]
     return np.pad(np.linalg.inv(np.cov(errors.T)), (3, 0)).astype(np.float32)
-
-
-def _learn_localiser(recipe: ThermalRecipe, pool: Array, rng: Generator) -> Tables:
-    features, targets = _gather(partial(localiser_samples, pool), recipe.metric_batches[0], rng)
-    mixed = rng.permutation(len(features))
-    tables = learn_metric("localiser", features[mixed], _weights(0, 2, 1, 0, 0), targets[mixed], _LOCALISER_SIZE)
-
-    def described(rng: Generator) -> Samples:
-        features, targets = localiser_samples(pool, rng)
-        return quantise(Projection.named(tables, "localiser").project(features), targets)
-
-    x, y = (array.astype(np.float32) for array in _gather(described, recipe.localiser_batches, rng))
-    order = np.argsort(rng.random(len(x)) / (0.4 + y[:, 0]))  # the first samples become centres, which hands need most
-    model = RBFNRegressor(width=0.8, alpha=0.03, n_centres=recipe.localiser_centres, fit_intercept=False).fit(
-        x[order], y[order]
-    )
-    return tables | model.network_.quantised().tables("localiser")

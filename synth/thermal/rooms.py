@@ -15,17 +15,19 @@ from rbfhand.synth.thermal import clothing, furnishing, holding, motion, people
 from rbfhand.synth.thermal.arms import arms
 from rbfhand.synth.thermal.radiance import BLURS, render
 from rbfhand.synth.thermal.readout import read_out
+from rbfhand.synth.thermal.scenes import gesturing_hands
 from rbfhand.synth.thermal.solids import Solids
 from rbfhand.synth.thermal.stage import Stage, between, in_view, stages
 from rbfhand.thermal.mlx90640 import LENSES
 
 FPS = 16
-_STREAM, _TAKE_STREAM = 1004, 1005  # no bank draws from these
+_STREAM, _TAKE_STREAM, _GESTURE_STREAM = 1004, 1005, 1006  # no bank draws from these
 _BLOCK = 512  # frames that are made at once
 _POOL = 64, 4096  # the fewest and the most articulations that one call makes
 _PHASES = np.array([-0.5, 0.5, 0])  # when a frame's two subpages are read, and when its states hold
 # A hand counts if this many of its joints are in view, and this much of its skin shows for each of them [mm²].
 _FEWEST_JOINTS, _LEAST_SKIN = 5, 90.0
+PLAIN: dict[str, Any] = {"busy": 0.25, "owners": 0.3, "faults": 0.4}  # conditions in which someone means to be seen
 
 
 class Conditions(NamedTuple):
@@ -38,6 +40,7 @@ class Conditions(NamedTuple):
     noise: float | None = None  # the standard deviation in the middle [K]; drawn for each sensor if None
     sizes: tuple[float, float] = (160, 200)  # of hands [mm]
     pool: Array | None = None  # the articulations (P, 20) to draw from; new ones if None, which takes longer
+    hands: Array | None = None  # (N, STATE) in view, to show one in each scene, in place of drawn ones
 
 
 def rooms(
@@ -74,6 +77,12 @@ def takes(
     return _scenes(count, length, True, lens, with_hands, coverage, Conditions(**conditions), rng)
 
 
+def gesturing(count: int, seed: int, lens: int = 55, **conditions: Any) -> tuple[Scenes, Array]:
+    """Frames of one of `gesturing_hands` each, with states (N, STATE), and their gestures' indices."""
+    hands, labels = gesturing_hands(count, LENSES[lens], np.random.default_rng([seed, _GESTURE_STREAM]))
+    return rooms(count, seed, lens, hands=hands, **conditions)._replace(states=hands), labels
+
+
 def _scenes(
     count: int,
     length: int,
@@ -94,7 +103,9 @@ def _scenes(
     frames = np.empty((count, length, *optics.shape), np.float32)
     states, step = np.empty((count, length, 2, state.STATE), np.float32), max(_BLOCK // length, 1)
     pool = conditions.pool
-    if pool is None:
+    if conditions.hands is not None:
+        pool, conditions = conditions.hands[:, state.ANGLES : state.FOREARM], conditions._replace(pairs=0)
+    elif pool is None:
         wanted = count * (2 + length // 8 if moving else 1) * with_hands
         pool = holding.articulations(int(np.clip(wanted, *_POOL)), rng)
     for start in range(0, count, step):
@@ -103,7 +114,8 @@ def _scenes(
         gaps = rng.choice([0.5, 1], (n, 1, 1), p=[0.7, 0.3]) / FPS if moving else between(rng, 1 / 64, 1 / 4, (n, 1, 1))
         times = np.arange(length)[:, None] / FPS + gaps * _PHASES
         stage = stages(times[..., :2].reshape(n, -1), optics, rng)
-        solids, hands, stage = _cast(stage, times if moving else None, pool, with_hands, conditions, rng)
+        own = conditions if conditions.hands is None else conditions._replace(hands=conditions.hands[block])
+        solids, hands, stage = _cast(stage, times if moving else None, pool, with_hands, own, rng)
         frames[block], cover = _exposed(solids, stage, with_hands, conditions, rng)
         states[block] = np.where(_are_seen(hands, cover, optics)[..., None], hands, np.nan)
         if coverage is not None:
@@ -122,6 +134,8 @@ def _cast(
     paired, owned = with_hands & (rng.random(n) < conditions.pairs), rng.random(n) < conditions.owners
     shown = np.c_[np.full(n, with_hands), paired]
     held = holding.held_up(rng.choice(pool, (n, 2)), paired, stage, conditions.sizes, rng)
+    if conditions.hands is not None:
+        held[:, 0] = conditions.hands
     if not with_hands:
         owned &= rng.random(n) < 0.6
         shown[:, 0] = reaching = ~owned & (rng.random(n) < 0.08)

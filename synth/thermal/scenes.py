@@ -85,13 +85,19 @@ def stills(
     return Scenes(expose(states, optics, rng, **conditions), states, optics)
 
 
-def gesturing(count: int, seed: int, lens: int = 55, **conditions: Any) -> tuple[Scenes, Array]:
+def gesturing_hands(count: int, lens: Lens, rng: Generator) -> tuple[Array, Array]:
     """Hands that make the built-in gestures, or none, at 25–45 cm from the narrow lens; and their indices."""
-    rng, optics = np.random.default_rng([seed, _GESTURE_STREAM]), LENSES[lens]
     angles, labels = gestures.making_gestures(count, rng)
     states, ranges = hands(angles, rng, (165, 195)), rng.uniform(250, 450, (count, 1))
-    centres = anywhere(count, optics, rng, 0.25) * ranges * (1 if lens == 55 else 0.45)
-    labels = gestures.present(states, labels, centres, rng)
+    states[:, state.GIRTH] = rng.uniform(0.65, 1.15, count)
+    centres = anywhere(count, lens, rng, 0.25) * ranges * (1 if lens.lens == 55 else 0.45)
+    return states, gestures.present(states, labels, centres, rng)
+
+
+def gesturing(count: int, seed: int, lens: int = 55, **conditions: Any) -> tuple[Scenes, Array]:
+    """Frames of `gesturing_hands`, and their indices."""
+    rng, optics = np.random.default_rng([seed, _GESTURE_STREAM]), LENSES[lens]
+    states, labels = gesturing_hands(count, optics, rng)
     conditions.setdefault("busy", 0.05)
     return Scenes(expose(states, optics, rng, **conditions), states, optics), labels
 

@@ -6,8 +6,6 @@ from rbfhand.depth.fovea import LEVELS
 from rbfhand.depth.sensor import DEPTH
 from rbfhand.depth.view import DepthView, Mask
 from rbfhand.hand import state
-from rbfhand.kernels.convolution import Network
-from rbfhand.refit import train_encoder
 from rbfhand.synth.depth import scenes
 from rbfhand.synth.render.capsules import capsules_of, render_capsules
 from rbfhand.synth.render.clutter import directions
@@ -64,11 +62,3 @@ def test_a_mask_is_read_in_its_own_patchs_frame(roll, random_hands):
     view = DepthView(frame_of(hand), aim.centre, mask=Mask(aim, odds, 1))
     heights = (np.argwhere(view.kept > 0)[:, ::-1] - 39.5) @ (up @ view.axes)[:2]
     assert heights.min() > -1.5 and 0.2 < view.overruled < 0.8
-
-
-def test_training_makes_networks_that_the_search_can_run(monkeypatch):
-    monkeypatch.setattr(train_encoder, "_STEPS_EACH", 2)
-    arrays, shipped = train_encoder.trained(1, 16), np.load(DEPTH.feature_weights[0])
-    assert {name: array.shape for name, array in arrays.items()} == {name: shipped[name].shape for name in shipped}
-    network = Network(train_encoder.encoder.ENCODER, arrays)
-    assert all(np.isfinite(head).all() and head.any() for head in network(LEVELS[np.eye(FINE.side, dtype=int)]))

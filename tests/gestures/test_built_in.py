@@ -35,7 +35,7 @@ def test_signs_are_named_at_any_size(name, rotation, digits):
     pose = np.r_[0, 0, 400, rotation, np.radians(digits).ravel()]
     for size in (140, 215):
         hand = states_of(pose, False, np.array([size, 1, 1, 1]))
-        assert GestureRecogniser()(hand, joints_of(hand), DEPTH) == name
+        assert GestureRecogniser([])(hand, joints_of(hand), DEPTH) == name
 
 
 def test_the_layers_that_are_run_are_the_ones_that_scikit_learn_fitted():

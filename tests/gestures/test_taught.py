@@ -36,6 +36,7 @@ def test_teach_use_list_and_remove(run, tmp_path):
     try:
         assert (named(run, again) == "horns").mean() > 0.75 and "horns" not in named(run, save(again, THREE, 3))
         assert "horns" in rbfhand.estimate(frames, scenes.CAMERA).gesture
+        assert "horns" not in run("estimate", shown, "--no-taught").stdout
         assert "--replace" in run("gesture", "teach", "horns", again, status=1).stderr
         path = run("gesture", "list").stdout.splitlines()[-1].removeprefix("horns\t")
         np.savez(path, format=2)

@@ -10,10 +10,9 @@ import rbfhand
 
 # The kernel is in one file, and the helper that it calls in another.
 SCRIPT = """
-import numpy, rbfhand.hand.state as state, rbfhand.search.duplicates as duplicates
-near, far = state.neutral(2)
-near[2], far[2] = 300, 900
-print(duplicates._covers(near, far), sum(duplicates._covers.stats.cache_hits.values()))
+import numpy, rbfhand.thermal.queries as queries
+query = queries.queries_at(numpy.array([[0, 0, 300]]), numpy.array([[0, 1]]))[0]
+print(query[2] < 300, sum(queries._place.stats.cache_hits.values()))
 """
 
 
@@ -37,7 +36,7 @@ def test_kernels_are_kept_in_the_users_cache_for_these_sources_and_this_processo
     assert [start(), start(), start(NUMBA_CPU_NAME="generic")] == [(True, False), (True, True), (True, False)]
     assert set((tmp_path / "rbfhand").rglob("*")) == before and len(os.listdir(tmp_path / "home" / "kernels")) == 2
     with open(tmp_path / "rbfhand" / "hand" / "state.py", "a") as source:
-        source.write("\n@helper\ndef centre_of(state): return state[0], state[1], -state[2] + 1000\n")
+        source.write("\n@helper\ndef turn_to_camera(state, x, y, z): return x, y, -z\n")
     assert start() == (False, False)
 
 

@@ -1,5 +1,6 @@
 import os
 import tempfile
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -18,7 +19,9 @@ def test_every_frame_comes_in_order_and_only_long_inputs_start_workers(count, jo
     monkeypatch.setattr(batches, "_WORTH_WORKERS", 2)
     monkeypatch.setattr(batches, "_ROUND", 1)
     clips = map(partial(Clip, DEPTH), np.split(np.arange(count).reshape(-1, 1, 1), [16, 32]))
-    order, pids = np.transpose(list(batches.share_out(clips, jobs, numbers, lambda batch: partial(numbers, *batch))))
+    order, pids = np.transpose(
+        list(batches.share_out(clips, copy, jobs, numbers, lambda batch: partial(numbers, *batch)))
+    )
     assert order.tolist() == list(range(count)) and (pids != os.getpid()).sum() == shared
 
 
@@ -36,6 +39,6 @@ def test_frames_reach_workers_whole_however_they_are_held(side, monkeypatch, tmp
     edited += 1
     (tmp_path / "b.npy").unlink()
     held = frames, frames.astype(np.float32), plain, plain[:, :, ::-1], edited, gone
-    found = batches.share_out(map(partial(Clip, DEPTH), held), 2, None, lambda batch: partial(copies, batch))
+    found = batches.share_out(map(partial(Clip, DEPTH), held), copy, 2, None, lambda batch: partial(copies, batch))
     np.testing.assert_array_equal(list(found), np.concatenate(held))
     assert not list(tmp_path.rglob("frames"))

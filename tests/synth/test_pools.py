@@ -43,5 +43,5 @@ def test_the_pool_is_anatomical_and_holds_every_gesture():
     assert np.corrcoef(angles[:, 10], angles[:, 14])[0, 1] > 0.5  # middle and ring fingers bend together
     hands = prior.hands(angles, rng)
     state.place(hands, to_matrices(rng.normal(size=(3000, 4))), np.zeros(3))
-    counts = Counter(map(GestureRecogniser(), hands, joints_of(hands), [DEPTH] * 3000, strict=True))
+    counts = Counter(map(GestureRecogniser([]), hands, joints_of(hands), [DEPTH] * 3000, strict=True))
     assert min(counts[name] for name in GESTURES) >= 10, counts

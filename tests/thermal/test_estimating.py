@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 
 import rbfhand
+from rbfhand.bench.comparison.sets import usual
 from rbfhand.evaluation import metrics
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
 from rbfhand.hand.state import is_left
 from rbfhand.synth.thermal import scenes as thermal_scenes
+from rbfhand.synth.thermal.rooms import rooms
+from rbfhand.thermal.mlx90640 import LENSES
 
+QUIET = {"busy": 0, "faults": 0, "noise": 0.2, "sizes": (180, 180)}
 pytestmark = pytest.mark.usefixtures("thermal_bank")
 
 
@@ -81,6 +85,7 @@ def test_distance_does_not_drift_with_the_room():
 def test_no_hand_means_no_pose(lens):
     cluttered = thermal_scenes.stills(800, 8, lens, present=False, busy=0.4).frames
     assert rbfhand.estimate(cluttered, lens=lens).found.mean() < 0.032
+    assert rbfhand.estimate(rooms(800, 8, lens, with_hands=False).frames, lens=lens).found.mean() < 0.025
     plain = thermal_scenes.stills(50, 8, lens, present=False, busy=0).frames
     odd = np.random.default_rng(0).normal(
         np.array([0, 25, 25, 1e30, -50])[:, None], [[0], [0], [9], [1], [1]], (5, 768)
@@ -113,10 +118,10 @@ def test_units_shapes_and_mirroring_do_not_matter(thermal_film):
 
 
 def test_a_given_size_scales_the_hand_and_its_distance(thermal_film):
-    usual = rbfhand.estimate(thermal_film.frames[:5])
+    typical = rbfhand.estimate(thermal_film.frames[:5])
     small = rbfhand.estimate(thermal_film.frames[:5], calibration=rbfhand.Calibration(size=150))
-    assert usual.found.all() and (usual.shape[:, 0] == 180).all()
-    np.testing.assert_allclose(small.joints, usual.joints * 150 / 180, atol=0.01)
+    assert typical.found.all() and (typical.shape[:, 0] == 180).all()
+    np.testing.assert_allclose(small.joints, typical.joints * 150 / 180, atol=0.01)
 
 
 def test_hidden_joints_are_those_outside_the_frame_or_behind_the_hand(scenes, results):
@@ -168,3 +173,36 @@ def test_one_estimator_serves_both_sensors(film, thermal_film):
 def test_bad_input_names_its_cause(frames, options, cause):
     with pytest.raises(rbfhand.InputError, match=cause):
         rbfhand.estimate(frames, **options)
+
+
+def test_a_hand_is_found_before_its_owner_who_is_not_taken_for_another():
+    made = rooms(500, 3, pairs=0, owners=1, **QUIET)
+    chosen = usual(made.states[:, 0])
+    results = rbfhand.estimate(made.frames[chosen])
+    assert results.found.mean() > 0.7 and np.median(errors(results, made.states[chosen, 0])[results.found]) < 43
+    assert np.mean([len(result.hands) > 1 for result in results]) < 0.02
+
+
+def test_both_hands_are_found_and_a_side_picks_one():
+    frames, states, _ = rooms(500, 3, pairs=1, owners=0, **QUIET)
+    chosen = usual(states[:, 0]) & usual(states[:, 1])
+    left = states[chosen][is_left(states[chosen])]
+    assert np.mean([len(result.hands) == 2 for result in rbfhand.estimate(frames[chosen])]) > 0.6
+    assert np.median(errors(rbfhand.estimate(frames[chosen], hand="left"), left)) < 36
+
+
+def test_a_swipe_of_three_frames_keeps_its_id_and_has_a_velocity():
+    hands = thermal_scenes.film(1, 5).states.repeat(3, 0)
+    state.place(hands, state.axes_of(hands).copy(), np.array([(x, 0, 420) for x in (-110, 0, 110)]))
+    results = rbfhand.estimate(rooms(3, hands=hands, owners=0, busy=0, faults=0).frames, track=True, fps=16)
+    assert results.id.tolist() == [0, 0, 0] and (results.fingertip_velocity[1:, 0] > 0.4 * 110 * 16).all()
+
+
+def test_a_tracked_hand_shows_a_new_sign_within_three_frames():
+    hands = thermal_scenes.film(1, 5).states.repeat(24, 0)
+    hands[:, state.ANGLES + 4 : state.FOREARM] = np.ravel([[spread, 0, 0, 0] for spread in (0.3, 0, -0.2, -0.4)])
+    hands[12:, state.ANGLES + 12 : state.FOREARM] = np.tile([0, 1.35, 1.6, 1], 2)
+    conditions = {"room": 22, "skin": 33, "noise": 0.15, "busy": 0}
+    frames = thermal_scenes.expose(hands, LENSES[55], np.random.default_rng(0), **conditions)
+    fingers = rbfhand.estimate(frames, track=True, fps=16).raised[:, 1:].sum(1)
+    assert (fingers[2:12] == 4).all() and (fingers[14:] == 2).all()

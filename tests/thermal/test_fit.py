@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from rbfhand.geometry import rotations
 from rbfhand.hand import solver, state
 from rbfhand.hand.anatomy import CAPSULES
 from rbfhand.hand.joint_fit import fitted_to
 from rbfhand.hand.kinematics import joints_of, nodes_of
 from rbfhand.kernels.jit import kernel
-from rbfhand.thermal import appearance, evidence, jacobian, localiser, orientations, patch
+from rbfhand.thermal import appearance, evidence, jacobian, orientations
 from rbfhand.thermal.mlx90640 import LENSES, SHAPE
+from rbfhand.thermal.queries import queries_at
 from rbfhand.thermal.ridges import count_ridges
-from rbfhand.thermal.seeds import seeds_of
 from rbfhand.thermal.settings import SETTINGS
 from rbfhand.thermal.silhouette import layers_of
 
@@ -20,7 +19,7 @@ read_evidence = evidence.EvidenceReader(SHAPE, SETTINGS.evidence)
 
 def hand_showing(digits, centre, roll=3.0):
     """A right hand that faces the sensor and raises these digits, and the query that meets it."""
-    query = localiser.queries_at(np.array([centre]), np.array([roll]))
+    query = queries_at(np.array([centre]), np.array([[-np.sin(roll), np.cos(roll)]]))
     hand = orientations.turned(query, np.array([orientations.PALM]))
     angles = hand[0, state.ANGLES : state.FOREARM].reshape(5, 4)
     angles[:] = [[0, 0.5, 0.7, 0.6], *[[0, 1.35, 1.6, 1]] * 4]
@@ -84,42 +83,6 @@ def test_ridges_count_the_raised_digits_of_a_near_hand(digits):
     image = image_of(hand, lens)
     assert count_ridges(image, lens, query[0], read_evidence(image, lens, hand[0]).levels, SETTINGS.ridges) == len(
         digits
-    )
-
-
-@pytest.mark.parametrize("centre", [(-60, 30, 300), (90, -40, 480)])
-def test_the_first_seed_lies_on_the_hand(centre):
-    lens = LENSES[55]
-    seed = seeds_of(image_of(hand_showing((1, 2), centre)[0], lens)[None], lens, SETTINGS.seeds)[0, 0]
-    assert np.linalg.norm(seed * centre[2] / seed[2] - centre) < 45 and 0.7 < seed[2] / centre[2] < 1.4
-
-
-def features(lens, centre, roll, left=False):
-    hand = hand_showing((0, 1), centre, roll)[0]
-    if left:
-        state.place(hand, state.axes_of(hand) * state.MIRROR, np.array(centre))
-    return patch.ThermalView(image_of(hand, LENSES[lens])[None], LENSES[lens]).close_features(hand)[0]
-
-
-def test_a_patch_follows_the_hand_through_rolls_mirrors_and_lenses():
-    first, *others = (
-        features(55, (0, 0, 420), 3),
-        features(55, (60, 0, 420), 1.6, True),
-        features(110, (0, 0, 260), 0.4),
-    )
-    for other in others:
-        assert np.corrcoef(first[: patch.CONTEXT], other[: patch.CONTEXT])[0, 1] > 0.85
-
-
-def test_a_thermal_bank_of_format_1_means_what_it_did():
-    """Stored banks hold projections of these features."""
-    hand, lens = hand_showing((0, 1), (30, 20, 200))[0], LENSES[110]
-    v, u = np.indices((24, 32), np.float32)
-    raw = patch.ThermalView((27 + 6 * np.sin(u / 3) * np.cos(v / 2))[None], lens).wide_features(hand)[0]
-    probes = np.sin(np.arange(len(raw))[:, None] * np.array([0.37, 1.1, 2.9]))
-    np.testing.assert_allclose(raw @ probes, [4.348, -3.227, 4.584], atol=0.01)
-    np.testing.assert_allclose(
-        rotations.upright(orientations.SIGHTS)[:, 2], [(0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)]
     )
 
 

@@ -7,10 +7,12 @@ from rbfhand.evaluation import metrics
 from rbfhand.geometry.rotations import from_vectors, rolls
 from rbfhand.hand import state
 from rbfhand.hand.kinematics import joints_of
+from rbfhand.search.settings import OutlineSettings
 from rbfhand.synth.depth import noise, scenes
 from rbfhand.synth.render.capsules import CapsuleRenderer
 from rbfhand.tracking.kalman import Kalman
 from rbfhand.tracking.one_euro import OneEuro
+from rbfhand.tracking.outline_filter import OutlineFilter
 
 
 @pytest.mark.usefixtures("bank")
@@ -77,6 +79,20 @@ def test_the_kalman_filter_finds_a_steady_velocity_and_lessens_noise():
     positions, velocities = np.array([follow(point, 1 / 60) for point in measured[1:]]).swapaxes(0, 1)
     assert (positions - path[1:]).std() < 0.7 * 15
     np.testing.assert_allclose(velocities[60:].mean(0), (200, 0, -50), atol=10)
+
+
+def test_the_outline_filter_steadies_distance_and_follows_a_move_across(random_hands):
+    hand, rng, misses = random_hands[0], np.random.default_rng(0), []
+    smooth = OutlineFilter(hand, OutlineSettings())
+    for step in range(60):
+        hand = state.turned(hand, from_vectors(np.array([0, 0.03 * (step >= 40), 0])))
+        seen = hand.copy()
+        seen[:3] += state.centres_of(hand) * rng.normal(0, 0.05) * (step > 0)
+        misses.append(
+            [np.linalg.norm(joints_of(each) - joints_of(hand), axis=1).mean() for each in (seen, smooth(seen, 1 / 16))]
+        )
+    for raw, steadied in (np.mean(part, 0) for part in (misses[:40], misses[40:])):
+        assert steadied < 0.6 * raw
 
 
 def test_the_filter_lags_little_in_fast_motion_and_keeps_rotations_rigid(random_hands):

@@ -15,7 +15,7 @@ class Trainable(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self._architecture, self.layers = architecture, nn.ModuleList()
-        channels = [architecture.channels, *(layer.channels for layer in architecture.layers)]
+        channels = [architecture.shape[2], *(layer.channels for layer in architecture.layers)]
         for layer, source in zip(architecture.layers, architecture.inputs(), strict=True):
             is_head = layer.source is not None
             linear = nn.Conv2d(
@@ -24,7 +24,7 @@ class Trainable(nn.Module):
             self.layers.append(linear if is_head else nn.Sequential(linear, nn.BatchNorm2d(layer.channels), nn.ReLU()))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """What the heads give for pictures (N, channels, side, side)."""
+        """What the heads give for pictures (N, channels, rows, columns)."""
         maps = [pictures]
         with torch.autocast("cuda", torch.bfloat16, enabled=pictures.is_cuda):
             for layer, source in zip(self.layers, self._architecture.inputs(), strict=True):

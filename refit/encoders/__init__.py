@@ -1,0 +1,1 @@
+"""Training each sensor's localiser and encoder, with PyTorch."""
