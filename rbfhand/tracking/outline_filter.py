@@ -30,7 +30,7 @@ class OutlineFilter:
         joints = joints_of(hand)
         kept = _steady(joints, float(interval), self._fresh, self._settings, self._memory)
         start, self._fresh = (hand if kept < 0.5 else self._hand).copy(), False
-        start[FOREARM:] += kept * (self._hand[FOREARM:] - hand[FOREARM:]) + hand[FOREARM:] - start[FOREARM:]
+        start[FOREARM:] = kept * self._hand[FOREARM:] + (1 - kept) * hand[FOREARM:]
         self._hand = fitted_to(joints[None], start[None], _STEPS, reshape=False)[0]
         return self._hand.copy()
 

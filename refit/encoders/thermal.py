@@ -20,7 +20,7 @@ _IMPORTANCE = 2, 2, 0.5, 3, 3, 3, *[1, 1, 0.7, 0.3] * 5, 0.4, 0.4, 0.2, 40, 1, 1
 
 
 class ThermalModel(Model):
-    budget, simulate = Budget(1400, 12, (96, 256), 3e-3, 400), staticmethod(encoder_samples)
+    budget, simulate = Budget(1540, 12, (96, 256), 3e-3, 400), staticmethod(encoder_samples)
     importance: Tensor
 
     def __init__(self) -> None:

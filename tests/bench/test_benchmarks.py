@@ -20,4 +20,4 @@ def test_every_kernel_is_set_beside_a_limit(run):
 
 def test_the_thermal_benchmark_reports_every_row(run):
     rows = [row.split(" | ") for row in run("--frames", 48, module="rbfhand.bench.thermal").stdout.splitlines()[2:]]
-    assert len(rows) == 16 and all(15 < float(row[3]) < 100 for row in rows[:-2])
+    assert len(rows) == 18 and all(15 < float(row[3]) < 100 for row in rows[:-2])
